@@ -1,0 +1,40 @@
+"""Compile every module that has a `.pxd` beside it. The rest of the build is in pyproject.toml."""
+
+import os
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+# One copy of Cython's memoryview support for all modules halves the build time.
+SHARED = "streamnb._cython"
+# The histogram reads a float's bits through an integer view, which strict aliasing forbids.
+FLAGS = [] if sys.platform == "win32" else ["-O3", "-g0", "-fno-math-errno", "-fno-strict-aliasing"]
+
+sources = [types.with_suffix(".py") for types in sorted(Path("streamnb").rglob("*.pxd"))]
+extensions = [
+    Extension(".".join(source.with_suffix("").parts), [str(source)], extra_compile_args=FLAGS)
+    for source in sources
+    if source.exists() and source.stem != "__init__"
+]
+extensions.append(Extension(SHARED, ["build/_cython.c"], extra_compile_args=FLAGS))
+Path("build").mkdir(exist_ok=True)
+
+setup(
+    ext_modules=cythonize(
+        extensions,
+        build_dir="build",
+        shared_utility_qualified_name=SHARED,
+        compiler_directives={
+            "language_level": 3,
+            # Annotations are for mypy; C types come from the .pxd alone.
+            "annotation_typing": False,
+            "boundscheck": False,
+            "wraparound": False,
+            "initializedcheck": False,
+            "cdivision": True,
+        },
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)

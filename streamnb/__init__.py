@@ -1,0 +1,1 @@
+"""Online Naive Bayes for event pipelines."""
