@@ -1,0 +1,23 @@
+cdef object loads, class_text
+cdef Py_ssize_t _MAX_BYTES, _MAX_FIELDS
+
+
+cdef class Decoder:
+    cdef readonly str label, id
+    cdef frozenset _include, _exclude, _whole
+    cdef bint _filters
+    cdef object _read_framed
+
+    cpdef tuple decode(self, bytes value)
+    cpdef tuple consume(self, dict row)
+    cpdef dict parse(self, bytes value)
+    cpdef bint uses(self, str name) except -1
+    cdef tuple _split(self, dict record, bytes source)
+    cdef dict _flat(self, dict record)
+    cdef _flatten(self, dict flat, str name, value, int depth)
+    cdef _exact(self, value, str name, bytes source)
+
+
+cdef bint _may_be_wrapped(dict record) except -1
+cdef bint _is_bag(list items) except -1
+cdef bint _covers(frozenset paths, str name) except -1

@@ -1,0 +1,200 @@
+"""One event: parse, unwrap, flatten, then take out the id and the label."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from orjson import JSONDecodeError, loads
+
+from streamnb.events import json_records, limits
+from streamnb.events.envelopes import unwrap
+from streamnb.events.labels import class_text
+from streamnb.events.refusals import Refused
+
+if TYPE_CHECKING:
+    from streamnb.settings import Settings
+
+Record = dict[str, Any]
+Event = tuple[Any, Record, str | None]
+
+BAG_KINDS = ("multinomial", "complement", "bernoulli")
+_MAX_BYTES = limits.MAX_BYTES
+_MAX_FIELDS = limits.MAX_FIELDS
+_ROUNDED_FROM = 2.0**63
+
+
+class Decoder:
+    """Turns records into `(id, features, label)`, or raises `Refused`.
+
+    `features` are the model's declared kinds: a bag keeps its mapping of token to count, and an
+    ignored field is left out. `read_framed` reads a record in Schema Registry framing.
+    """
+
+    def __init__(
+        self,
+        label: str = "label",
+        id: str = "id",
+        include: Iterable[str] = (),
+        exclude: Iterable[str] = (),
+        features: Mapping[str, str] | str | None = None,
+        read_framed: Callable[[bytes], Any] | None = None,
+    ) -> None:
+        kinds = features if isinstance(features, Mapping) else {}
+        self.label = label
+        self.id = id
+        self._include = frozenset(include)
+        self._exclude = frozenset([*exclude, *[n for n in kinds if kinds[n] == "ignore"]])
+        self._filters = len(self._include) + len(self._exclude) > 0
+        self._read_framed = read_framed
+        # Flattening stops at these, unless the label or the id lies further in.
+        whole = [label, id, *self._exclude, *[n for n in kinds if kinds[n] in BAG_KINDS]]
+        self._whole = frozenset(
+            [n for n in whole if not (label.startswith(f"{n}.") or id.startswith(f"{n}."))]
+        )
+
+    @staticmethod
+    def from_settings(settings: "Settings") -> "Decoder":
+        return Decoder(
+            settings.label, settings.id, settings.include, settings.exclude, settings.features
+        )
+
+    def decode(self, value: bytes) -> Event:
+        """The event in a record's value. Its label is None if it is only to be scored."""
+        return self._split(self.parse(value), value)
+
+    def decode_label(self, value: bytes) -> str | None:
+        """The class in a record of the labels topic, under the label's name or as `label`."""
+        record = self.parse(value)
+        # Here an update is no repeat of a row: it is how a label comes to be filled in.
+        row = self._flat(unwrap(record)[0] if _may_be_wrapped(record) else record)
+        for name in (self.label, "label"):
+            if name in row:
+                return class_text(self._exact(row[name], name, value))
+        raise Refused("no-label", f"the record has no field {self.label!r}")
+
+    def split(self, row: Mapping[str, Any]) -> Event:
+        """The event in a parsed row, which is left as it is."""
+        return self._split(dict(row), None)
+
+    def consume(self, row: Record) -> Event:
+        """As `split`, but a flat row itself becomes the features, which saves a copy."""
+        return self._split(row, None)
+
+    def parse(self, value: bytes) -> Record:
+        """A record's value as it stands, neither unwrapped nor flattened."""
+        if len(value) > _MAX_BYTES:
+            raise Refused("too-large", f"the record is over {_MAX_BYTES:,} bytes long")
+        if len(value) >= 5 and value[0] == 0:
+            record = self._parse_framed(value)
+        else:
+            try:
+                record = loads(value)
+            except JSONDecodeError:
+                record = json_records.parse_leniently(value)
+        if not isinstance(record, dict):
+            found = {list: "an array", str: "text", type(None): "null", bool: "a boolean"}
+            raise Refused(
+                "not-an-object",
+                f"the record is {found.get(type(record), 'a number')}, not an object",
+            )
+        return record
+
+    def uses(self, name: str) -> bool:
+        """Whether the include and exclude lists let this field through."""
+        if self._include and not _covers(self._include, name):
+            return False
+        return not _covers(self._exclude, name)
+
+    def _parse_framed(self, value: bytes) -> Any:
+        if self._read_framed is None:
+            raise Refused(
+                "no-registry",
+                "the record starts with a zero byte and a schema id, as Schema Registry framing "
+                "does, but no registry is set: pass --registry URL",
+            )
+        return self._read_framed(value)
+
+    def _split(self, record: Record, source: bytes | None) -> Event:
+        is_new = True
+        if _may_be_wrapped(record):
+            record, is_new = unwrap(record)
+        features = self._flat(record)
+        event_id = self._exact(features.pop(self.id, None), self.id, source)
+        label = self._exact(features.pop(self.label, None), self.label, source)
+        if self._filters:
+            for name in list(features):
+                if not self.uses(name):
+                    del features[name]
+        return event_id, features, class_text(label) if is_new else None
+
+    def _flat(self, record: Record) -> Record:
+        if len(record) > _MAX_FIELDS:
+            raise _too_many_fields()
+        for value in record.values():
+            if isinstance(value, (dict, list)):
+                flat: Record = {}
+                for name, item in record.items():
+                    self._flatten(flat, name, item, 1)
+                return flat
+        return record
+
+    def _flatten(self, flat: Record, name: str, value: Any, depth: int) -> None:
+        if isinstance(value, (dict, list)):
+            if name in self._whole:
+                if name == self.id:
+                    # An id is published as it is, so it too must keep within the limits.
+                    self._flatten({}, f"{name}.", value, depth)
+            elif isinstance(value, list) and _is_bag(value):
+                value = [token for token in value if token is not None]
+            else:
+                if depth >= limits.MAX_DEPTH:
+                    raise json_records.too_deep()
+                if len(name) > limits.MAX_NAME_LENGTH:
+                    raise Refused(
+                        "too-large", f"a path is over {limits.MAX_NAME_LENGTH:,} characters long"
+                    )
+                for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+                    self._flatten(flat, f"{name}.{key}", item, depth + 1)
+                return
+        if name in flat:
+            raise Refused("ambiguous-field", f"two fields flatten to the name {name!r}")
+        if len(flat) >= _MAX_FIELDS:
+            raise _too_many_fields()
+        flat[name] = value
+
+    def _exact(self, value: Any, name: str, source: bytes | None) -> Any:
+        """An id or label; as text if it is an integer that parsing rounded to a float."""
+        if not isinstance(value, float) or source is None or source[0] == 0:
+            return value
+        if not abs(value) >= _ROUNDED_FROM:
+            return value
+        return self._flat(unwrap(json_records.parse_keeping_digits(source))[0])[name]
+
+
+def _may_be_wrapped(record: Record) -> bool:
+    return "payload" in record or "op" in record or "__op" in record or "__deleted" in record
+
+
+def _is_bag(items: list[Any]) -> bool:
+    """Whether a list holds strings, and besides them only nulls. An empty list is a bag too."""
+    has_token = False
+    for item in items:
+        if isinstance(item, str):
+            has_token = True
+        elif item is not None:
+            return False
+    return has_token or not items
+
+
+def _covers(paths: frozenset[str], name: str) -> bool:
+    """Whether the name is one of the paths, or lies under one."""
+    if name in paths:
+        return True
+    if "." in name:
+        for path in paths:
+            if name.startswith(path) and name[len(path)] == ".":
+                return True
+    return False
+
+
+def _too_many_fields() -> Refused:
+    return Refused("too-large", f"the record has over {_MAX_FIELDS:,} fields")

@@ -1,0 +1,3 @@
+cdef object _WHOLE_NUMBER
+
+cpdef class_text(value)

@@ -1,0 +1,56 @@
+"""Which model to build."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import Field
+
+from streamnb.errors import StreamnbError
+from streamnb.settings.fields import Flag, Group, Table
+
+if TYPE_CHECKING:
+    from streamnb.model import Model
+
+
+class ModelSettings(Group):
+    model: Literal["plain", "adaptive"] | None = Field(
+        None, description="The textbook model, or the default one, which also weighs its features."
+    )
+    features: Annotated[dict[str, str] | str | None, Table(), Flag("NAME=KIND,..")] = Field(
+        None, description="Kinds of features, or one kind for all. The rest are inferred."
+    )
+    alpha: float = Field(1.0, ge=0, description="Pseudo-count added to each category and token.")
+    var_prior: float = Field(
+        1.0, ge=0, description="Pseudo-records of pooled variance that each class starts with."
+    )
+    half_life: float | None = Field(
+        None,
+        gt=0,
+        description="Age at which a record counts half: in seconds of event time on a topic, "
+        "in records in a file.",
+    )
+    priors: Annotated[dict[str, float] | Literal["uniform"] | None, Table(), Flag("CLASS=P,..")] = (
+        Field(None, description="Fixed class priors, or 'uniform', in place of the learned ones.")
+    )
+    costs: Annotated[dict[str, float] | None, Table(), Flag("CLASS=COST,..")] = Field(
+        None, description="What it costs to miss each class."
+    )
+    threshold: Annotated[dict[str, float] | None, Table(), Flag("CLASS=P")] = Field(
+        None, description="Predict this class when its probability reaches P."
+    )
+
+    def new_model(self) -> "Model":
+        """An empty model with these settings."""
+        from streamnb.model import DEFAULT_MODEL, MODELS
+
+        try:
+            return MODELS[self.model or DEFAULT_MODEL](
+                features=self.features,
+                alpha=self.alpha,
+                var_prior=self.var_prior,
+                half_life=self.half_life,
+                priors=self.priors,
+                costs=self.costs,
+                threshold=self.threshold,
+            )
+        except ValueError as error:
+            raise StreamnbError(str(error)) from None

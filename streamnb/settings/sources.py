@@ -1,0 +1,75 @@
+"""Where settings come from. Each source is checked for unknown names and brought to one form."""
+
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+from pydantic_settings import EnvSettingsSource, InitSettingsSource
+
+from streamnb.errors import StreamnbError, did_you_mean
+from streamnb.settings.fields import Table
+
+ENV_PREFIX = "STREAMNB_"
+
+
+class Environment(EnvSettingsSource):
+    """The `STREAMNB_*` variables."""
+
+    def __call__(self) -> dict[str, Any]:
+        known = [ENV_PREFIX + key.upper() for key in _fields_by_key(self.settings_cls)]
+        for variable in os.environ:
+            if variable.startswith(ENV_PREFIX):
+                _check_known(variable, known, "the environment")
+        return normalise(self.settings_cls, super().__call__(), "the environment")
+
+
+class ConfigFile(InitSettingsSource):
+    """The TOML file that an earlier source named as `config`."""
+
+    def __call__(self) -> dict[str, Any]:
+        path = self.current_state.get("config")
+        if path is None:
+            return {}
+        try:
+            table = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        except OSError as error:
+            raise StreamnbError(f"cannot read the config {path}: {error.strerror}") from None
+        except UnicodeDecodeError:
+            raise StreamnbError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+        except tomllib.TOMLDecodeError as error:
+            raise StreamnbError(f"{path} is not valid TOML: {error}") from None
+        if "config" in table:
+            raise StreamnbError(f"{path}: a config file cannot name another")
+        return normalise(self.settings_cls, table, str(path))
+
+
+def normalise(settings: type[BaseModel], given: Mapping[str, Any], source: str) -> dict[str, Any]:
+    """Keys with underscores, and tables as flat dicts so that those of several sources merge."""
+    fields = _fields_by_key(settings)
+    values: dict[str, Any] = {}
+    for written, value in given.items():
+        key = written.replace("-", "_")
+        if key not in fields and isinstance(value, Mapping) and fields.keys() & value.keys():
+            raise StreamnbError(f"{source}: move the settings out of [{written}], to the top level")
+        _check_known(key, fields, source)
+        if key in values:
+            raise StreamnbError(f"{source}: {key} is set twice")
+        table = next((item for item in fields[key].metadata if isinstance(item, Table)), None)
+        try:
+            values[key] = table.parse(value) if table else value
+        except ValueError as error:
+            raise StreamnbError(f"{source}: {key}: {error}") from None
+    return values
+
+
+def _fields_by_key(settings: type[BaseModel]) -> dict[str, FieldInfo]:
+    return {field.alias or name: field for name, field in settings.model_fields.items()}
+
+
+def _check_known(name: str, known: Iterable[str], source: str) -> None:
+    if name not in known:
+        raise StreamnbError(f"{source}: unknown setting {name!r}.{did_you_mean(name, known)}")
