@@ -34,6 +34,8 @@ setup(
             "wraparound": False,
             "initializedcheck": False,
             "cdivision": True,
+            "auto_pickle": False,
+            "infer_types": True,
         },
     ),
     options={"build_ext": {"parallel": os.cpu_count()}},

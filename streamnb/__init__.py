@@ -1,1 +1,18 @@
 """Online Naive Bayes for event pipelines."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from streamnb.model import NaiveBayes
+
+__all__ = ["NaiveBayes"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that the command line starts without NumPy.
+    if name not in __all__:
+        raise AttributeError(f"module 'streamnb' has no attribute {name!r}")
+    return getattr(
+        import_module("streamnb.snapshots" if name == "load" else "streamnb.model"), name
+    )

@@ -1,0 +1,22 @@
+"""The classifiers. Nothing here does I/O, reads a clock or knows of Kafka."""
+
+from streamnb.model.base import MODELS, Explanation, Model, merge_models
+from streamnb.model.codec import ModelFormatError
+from streamnb.model.limits import TooManyClassesError
+from streamnb.model.plain import NaiveBayes
+
+MODELS.update({model.name: model for model in [NaiveBayes]})
+DEFAULT_MODEL = NaiveBayes.name
+from_bytes = Model.from_bytes
+
+__all__ = [
+    "DEFAULT_MODEL",
+    "MODELS",
+    "Explanation",
+    "Model",
+    "ModelFormatError",
+    "NaiveBayes",
+    "TooManyClassesError",
+    "from_bytes",
+    "merge_models",
+]

@@ -1,0 +1,226 @@
+"""Learning and scoring a whole table.
+
+Gaussian columns and columns of counts are handled as matrices. Any other column goes through the
+code for single records, so a new likelihood works in batches with nothing more to write.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numpy as np
+
+from streamnb.model import limits, values
+from streamnb.model.arrays import Floats, Indices, head
+from streamnb.model.engine import Engine
+from streamnb.model.likelihoods import IGNORE, KINDS, gaussian, likelihood_for, numeric
+from streamnb.model.likelihoods.gaussian import Gaussian
+from streamnb.model.sums import BAG_KINDS, SHARED_BAGS, Sums
+from streamnb.model.tables import CELLS_PER_BLOCK, Table, dense
+
+T = TypeVar("T")
+# Enough of a batch's first rows to notice a column that only rises.
+ROWS_FOLLOWED = 128
+
+
+class Layout:
+    """A table's numeric columns, by the way they are handled."""
+
+    def __init__(self, table: Table, sums: Sums, learning: bool) -> None:
+        self.gaussian: list[int] = []
+        self.counts: defaultdict[str, list[int]] = defaultdict(list)
+        self.by_row: list[int] = []
+        for j, name in enumerate(table.numeric):
+            feature, kind = sums.features.get(name), sums.kind_of(name)
+            if feature is None and kind in SHARED_BAGS:
+                bag = sums.features.get(SHARED_BAGS[kind])
+                if learning or (bag is not None and not bag.has_gaps()):
+                    self.counts[SHARED_BAGS[kind]].append(j)
+                else:
+                    self.by_row.append(j)
+            elif feature is not None:
+                whole = type(feature) is Gaussian and (learning or not feature.has_gaps())
+                (self.gaussian if whole else self.by_row).append(j)
+            elif learning and kind != IGNORE:
+                whole = likelihood_for(kind, 0.0, sums.numbers) is Gaussian
+                (self.gaussian if whole else self.by_row).append(j)
+        for name, columns in list(self.counts.items()):
+            # Single records skip a missing count and name a wrong one.
+            if not _all_counts(table.select(columns)):
+                self.by_row += self.counts.pop(name)
+        self.has_rows = bool(self.by_row or table.others)
+
+
+def _all_counts(matrix: Any) -> bool:
+    cells = matrix if isinstance(matrix, np.ndarray) else matrix.data
+    return not cells.size or bool(0.0 <= cells.min() <= cells.max() <= limits.MAX_WEIGHT)
+
+
+def prepare(
+    sums: Sums, table: Table, labels: list[Any], codes: Indices, weights: Floats
+) -> Callable[[], None]:
+    """Check and sum a table. Gives the step that adds it to `sums`, which cannot fail."""
+    batch = sums.spawn()
+    weights, elapsed, codes = _enter_classes(sums, batch, labels, codes, weights)
+    if not batch.context.classes:
+        return lambda: None
+    layout = Layout(table, sums, learning=True)
+    if layout.has_rows:
+        _add_rows(sums, batch, table, layout.by_row, codes, weights)
+    for name, columns in layout.counts.items():
+        _add_counts(batch, name, table, columns, codes, weights)
+    names = [values.storable(table.numeric[j], "feature name") for j in layout.gaussian]
+    new = [name for name in [*batch.features, *names] if name not in sums.features]
+    sums.check_room(len(new), new[-1] if new else None)
+    matrix = table.select(layout.gaussian)
+    parts = _sum_moments(matrix, names, codes, weights, batch.context.classes) if names else []
+
+    def commit() -> None:
+        if sums.half_life:
+            sums.age(elapsed)
+        positions = sums.absorb(batch.state())
+        for seen, mean, m2 in parts:
+            seen *= sums.context.unit
+            m2 *= sums.context.unit
+            for j in np.flatnonzero(seen.any(axis=0)).tolist():
+                feature: Any = sums.feature_like(names[j], Gaussian)
+                feature.add_groups(positions, seen[:, j], mean[:, j], m2[:, j])
+        first_rows = dense(matrix[:ROWS_FOLLOWED])
+        for j, name in enumerate(names):
+            if isinstance(followed := sums.features.get(name), Gaussian):
+                followed.follow_all(first_rows[:, j])
+
+    return commit
+
+
+def _enter_classes(
+    sums: Sums, batch: Sums, labels: list[Any], codes: Indices, weights: Floats
+) -> tuple[Floats, int, Indices]:
+    """Gives the weights as faded by the batch's end, the records learned, and their positions."""
+    counted = weights > 0.0
+    records = np.bincount(codes if counted.all() else codes[counted], minlength=len(labels))
+    if sums.half_life:
+        ages = records.sum() - np.cumsum(counted)
+        weights = np.maximum(weights * 2.0 ** (-ages / sums.half_life), 1e-200 * counted)
+    all_alike = len(weights) and weights.strides == (0,)
+    totals = records * weights[0] if all_alike else np.bincount(codes, weights, len(labels))
+    positions = np.zeros(len(labels), dtype=np.int64)
+    newcomers = 0
+    for code, label in enumerate(labels):
+        newcomers += bool(records[code]) and label not in sums.context.positions
+        sums.check_label(label, newcomers)
+        if records[code]:
+            positions[code] = batch.position_of(label)
+    if not np.array_equal(positions, np.arange(len(labels))):
+        codes = positions[codes]
+    np.add.at(np.asarray(batch.context.records), positions, records)
+    np.add.at(np.asarray(batch.context.weights), positions, totals)
+    return weights, int(records.sum()), codes
+
+
+def _add_rows(
+    sums: Sums, batch: Sums, table: Table, columns: list[int], codes: Indices, weights: Floats
+) -> None:
+    for name in [*(table.numeric[j] for j in columns), *table.others]:
+        if name in sums.features:
+            batch.feature_like(name, type(sums.features[name]))
+    rows = zip(table.rows(columns), codes.tolist(), weights.tolist(), strict=True)
+    for i, (row, c, weight) in enumerate(rows):
+        try:
+            batch.read(row, True)
+        except ValueError as error:
+            raise ValueError(f"row {i}: {error}") from None
+        if weight > 0.0:
+            batch.welcome()
+            batch.learn_features(c, weight)
+
+
+def _add_counts(
+    batch: Sums, name: str, table: Table, columns: list[int], codes: Indices, weights: Floats
+) -> None:
+    matrix = table.select(columns)
+    classes = batch.context.classes
+    counts = np.zeros((len(columns), classes))
+    step = 2**22 // classes
+    for start in range(0, table.size, step):
+        rows = slice(start, start + step)
+        members = np.zeros((len(codes[rows]), classes))
+        members[np.arange(len(members)), codes[rows]] = weights[rows]
+        counts += (matrix if table.size <= step else matrix[rows]).T @ members
+    bag: Any = batch.feature_like(name, KINDS[BAG_KINDS[name]])
+    state = {
+        "seen": head(batch.context.weights, classes),
+        "keys": [bag.token_of(table.numeric[j]) for j in columns],
+        "counts": counts,
+        "totals": counts.sum(axis=0),
+        "pruned": False,
+    }
+    bag.absorb(state, np.arange(classes), 1.0)
+
+
+def _sum_moments(
+    matrix: Any, names: list[Hashable], codes: Indices, weights: Floats, classes: int
+) -> list[Floats]:
+    """For each thread's rows: the weight, mean and m2 of every class and column."""
+
+    def add(blocks: list[slice]) -> Floats:
+        seen, mean, m2 = moments = np.zeros((3, classes * len(names)))
+        for rows in blocks:
+            block = dense(matrix[rows])
+            j = numeric.add_rows(block, codes[rows], weights[rows], seen, mean, m2)
+            if j >= 0:
+                value = np.nanmax(abs(block[:, j])).item()
+                raise values.refusal(names[j], value, numeric.WITHIN_RANGE)
+        return moments.reshape(3, classes, len(names))
+
+    return _share_rows(add, len(codes), len(names))
+
+
+def probabilities(engine: Engine, table: Table) -> Floats:
+    """A row for each record and a column for each class, in the model's own order."""
+    sums = engine.sums
+    classes = sums.context.classes
+    layout = Layout(table, sums, learning=False)
+    engine.write_priors()
+    start = np.broadcast_to(head(engine.scores, classes)[:, None], (classes, table.size))
+    if layout.has_rows:
+        start = engine.score_rows(table.rows(layout.by_row), table.size)
+    for name, columns in layout.counts.items():
+        bag: Any = sums.features[name]
+        token_scores = bag.token_scores([table.numeric[j] for j in columns])
+        start = start + (table.select(columns) @ token_scores).T
+    matrix = table.select(layout.gaussian)
+    curves = np.zeros((len(layout.gaussian), classes, 5))
+    for j, into in zip(layout.gaussian, curves, strict=True):
+        feature: Any = sums.features[table.numeric[j]]
+        feature.curves(into)
+    result = np.empty((classes, table.size))
+
+    def score(blocks: list[slice]) -> None:
+        for rows in blocks:
+            scores = np.array(start[:, rows], order="C")
+            gaussian.score_rows(dense(matrix[rows]), curves, scores)
+            softmax_columns(scores, result[:, rows])
+
+    _share_rows(score, table.size, len(curves) + classes)
+    return result.T
+
+
+def softmax_columns(scores: Floats, into: Floats) -> None:
+    """NumPy's exponential works on several numbers at once, which a loop over records cannot."""
+    scores -= scores.max(axis=0)
+    np.exp(scores, out=scores)
+    np.divide(scores, scores.sum(axis=0), out=into)
+
+
+def _share_rows(work: Callable[[list[slice]], T], size: int, width: int) -> list[T]:
+    """Give each core some blocks of rows; a small table is not worth a thread."""
+    step = max(CELLS_PER_BLOCK // width, 1)
+    blocks = [slice(start, start + step) for start in range(0, size, step)]
+    threads = min(os.cpu_count() or 1, len(blocks) // 2, 8)
+    if threads < 2:
+        return [work(blocks)]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, [blocks[i::threads] for i in range(threads)]))

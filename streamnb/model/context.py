@@ -1,0 +1,33 @@
+"""What all the features of one model share: its classes and its smoothing."""
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from streamnb.model.arrays import Floats, Indices, padded
+
+
+class Context:
+    def __init__(self, alpha: float, var_prior: float) -> None:
+        self.alpha = alpha
+        self.var_prior = var_prior
+        # The stored weight of one new record. Forgetting raises it rather than shrink every sum.
+        self.unit = 1.0
+        self.labels: list[Hashable] = []
+        self.positions: dict[Hashable, int] = {}
+        self.classes = 0
+        self.capacity = 2
+        self.weights: Floats = np.zeros(self.capacity)
+        self.records: Indices = np.zeros(self.capacity, dtype=np.int64)
+
+    def add_class(self, label: Hashable) -> bool:
+        """Give the label the next position. True when every per-class table must now grow."""
+        full = self.classes == self.capacity
+        if full:
+            self.capacity *= 2
+            self.weights = padded(self.weights, self.capacity)
+            self.records = padded(self.records, self.capacity)
+        self.positions[label] = self.classes
+        self.labels.append(label)
+        self.classes += 1
+        return full

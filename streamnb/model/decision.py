@@ -1,0 +1,79 @@
+"""Class priors, and the step from probabilities to one answer."""
+
+from collections.abc import Hashable, Mapping
+
+import numpy as np
+
+from streamnb.model import logs
+from streamnb.model.arrays import Floats, Indices
+from streamnb.model.context import Context
+
+
+class Decision:
+    def __init__(
+        self,
+        context: Context,
+        priors: Mapping[Hashable, float] | str | None,
+        costs: Mapping[Hashable, float] | None,
+        threshold: Mapping[Hashable, float] | None,
+    ) -> None:
+        self.context = context
+        self.uniform = priors == "uniform"
+        self.priors = dict(priors) if isinstance(priors, Mapping) else {}
+        self.costs = dict(costs or {})
+        self.threshold = dict(threshold or {})
+        self.align()
+
+    def align(self) -> None:
+        """Lay the settings out by class position."""
+        labels = self.context.labels
+        self.classes = len(labels)
+        self.fixed: Floats = np.array([self.priors.get(label, 0.0) for label in labels], float)
+        self.cost: Floats = np.array([self.costs.get(label, 1.0) for label in labels], float)
+        self.unclaimed = 1.0 - sum(self.priors.values())
+        self.watched = -1
+        self.bar = 0.0
+        for label, bar in self.threshold.items():
+            self.watched = self.context.positions.get(label, -1)
+            self.bar = bar
+
+    def write_priors(self, scores: Floats) -> None:
+        """Classes without a fixed prior share what is left, in proportion to their weight."""
+        if self.classes != self.context.classes:
+            self.align()
+        total = 0.0
+        for c in range(self.classes):
+            if self.fixed[c] == 0.0 or self.unclaimed < 1e-9:
+                total += self.context.weights[c]
+        share = self.unclaimed if self.unclaimed >= 1e-9 else 1.0
+        for c in range(self.classes):
+            if self.uniform:
+                scores[c] = logs.ratio(1.0, self.classes)
+            elif self.fixed[c] > 0.0:
+                scores[c] = logs.ratio(self.fixed[c], 1.0)
+            else:
+                scores[c] = logs.ratio(share * self.context.weights[c], total)
+
+    def choose(self, probabilities: Floats) -> int:
+        """The position of the class whose expected cost of being missed is highest."""
+        if self.classes != self.context.classes:
+            self.align()
+        if self.watched >= 0 and (probabilities[self.watched] >= self.bar or self.classes == 1):
+            return self.watched
+        best = 0
+        highest = -1.0
+        for c in range(self.classes):
+            if c != self.watched and probabilities[c] * self.cost[c] > highest:
+                best = c
+                highest = probabilities[c] * self.cost[c]
+        return best
+
+    def choose_many(self, probabilities: Floats) -> Indices:
+        """`choose` for each row."""
+        chosen = np.zeros(probabilities.shape[0], dtype=np.int64)
+        row = np.zeros(self.context.classes)
+        for i in range(probabilities.shape[0]):
+            for c in range(self.context.classes):
+                row[c] = probabilities[i, c]
+            chosen[i] = self.choose(row)
+        return np.asarray(chosen)

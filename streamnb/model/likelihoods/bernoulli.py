@@ -1,0 +1,38 @@
+"""Yes or no."""
+
+from collections.abc import Hashable
+from typing import Any
+
+from streamnb.model import values
+from streamnb.model.context import Context
+from streamnb.model.likelihoods.categorical import Categorical
+
+ANSWERS = {"true": "true", "yes": "true", "false": "false", "no": "false"}
+
+
+class Bernoulli(Categorical):
+    """Two categories, both there from the start. A number above zero is a yes."""
+
+    kind = "bernoulli"
+
+    def __init__(self, name: Hashable, context: Context) -> None:
+        super().__init__(name, context)
+        self.row_for("false")
+        self.row_for("true")
+
+    def read(self, value: Any, learning: bool) -> bool:
+        if value is True or value is False:
+            self.text = "true" if value else "false"
+        elif isinstance(value, str) and value.lower() in ANSWERS:
+            self.text = ANSWERS[value.lower()]
+        else:
+            try:
+                count = values.to_number(self.name, value)
+            except ValueError:
+                count = -1.0
+            if count != count:
+                return False
+            if not 0.0 <= count <= 1e100:
+                raise values.refusal(self.name, value, "true, false or a count of zero or more")
+            self.text = "true" if count > 0.0 else "false"
+        return True

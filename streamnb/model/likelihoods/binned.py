@@ -1,0 +1,90 @@
+"""Numbers as categories: how often each class fell into the bin around a value."""
+
+import math
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from streamnb.model import logs
+from streamnb.model.arrays import Floats, Indices, State, head
+from streamnb.model.context import Context
+from streamnb.model.likelihoods.histogram import Histogram
+from streamnb.model.likelihoods.numeric import Numeric, ranges
+
+
+class Binned(Numeric):
+    """The bin is centred on the value and holds about √n of the n records.
+
+    That is Yang and Webb's proportional discretisation, without its fixed edges. `alpha`
+    pseudo-records join the bin, shared among the classes by their size, so that smoothing
+    favours neither a rare class nor a common one.
+    """
+
+    kind = "binned"
+
+    def __init__(self, name: Hashable, context: Context) -> None:
+        super().__init__(name, context)
+        self.histogram = Histogram(context.capacity)
+        self.total = 0.0
+
+    def learn(self, c: int, weight: float) -> None:
+        Numeric.learn(self, c, weight)
+        self.histogram.add(self.x, c, weight)
+
+    def score(self) -> bool:
+        if not self.start_bin():
+            return False
+        histogram = self.histogram
+        # Just short of √n, so that rounding in the weights cannot add a bucket.
+        histogram.surround(self.x, 0.999999 * math.sqrt(self.total * self.context.unit))
+        for place in range(histogram.first, histogram.last + 1):
+            self.gather(place, 1.0)
+        self.finish_bin(1.0)
+        return True
+
+    def start_bin(self) -> bool:
+        self.total = 0.0
+        for c in range(self.context.classes):
+            self.total += self.seen[c]
+        self.clear_term()
+        return self.total > 0.0 and self.histogram.size > 1
+
+    def gather(self, place: int, share: float) -> None:
+        for c in range(self.context.classes):
+            self.term[c] += share * self.histogram.counts[place, c]
+
+    def finish_bin(self, width: float) -> None:
+        prior = self.context.alpha * self.context.unit / self.total
+        for c in range(self.context.classes):
+            seen = self.seen[c]
+            self.term[c] = logs.ratio(self.term[c] + prior * seen, seen * (1.0 + prior) * width)
+
+    def grow(self, capacity: int) -> None:
+        super().grow(capacity)
+        self.histogram.grow(capacity)
+
+    def rescale(self, factor: float) -> None:
+        super().rescale(factor)
+        self.histogram.rescale(factor)
+
+    def state(self) -> State:
+        return super().state() | self.histogram.state(self.context.classes)
+
+    def absorb(self, state: State, positions: Indices, factor: float) -> None:
+        super().absorb(state, positions, factor)
+        self.histogram.absorb(state, positions, factor)
+
+    def distribution(self) -> tuple[list[Any], Floats]:
+        counts = head(self.histogram.counts, self.histogram.size, self.context.classes)
+        centres = head(self.histogram.centres, len(counts))
+        totals = counts.sum(axis=1)
+        records = totals.sum() / self.context.unit
+        # Bins of equal width between the 0.5th and 99.5th percentiles; the tails join the ends.
+        ends = np.searchsorted(totals.cumsum(), totals.sum() * np.array([0.005, 0.995]))
+        low, high = centres[ends]
+        bins = int(np.clip(records**0.5, 2, 32)) if high > low else 1
+        edges = np.linspace(low, high, bins + 1)
+        table = np.zeros((bins, counts.shape[1]))
+        np.add.at(table, np.digitize(centres, edges[1:bins]), counts)
+        return ranges(edges), table

@@ -1,0 +1,8 @@
+import cython
+
+from streamnb.model cimport logs
+from streamnb.model.likelihoods.multinomial cimport Multinomial
+
+cdef class Complement(Multinomial):
+    @cython.locals(everywhere=double, elsewhere=double)
+    cdef void add_token(self, Py_ssize_t row, double amount) noexcept

@@ -1,0 +1,17 @@
+from libc cimport math
+
+from streamnb.model cimport logs
+from streamnb.model.context cimport Context
+
+cdef class Feature:
+    cdef public object name, value
+    cdef public Context context
+    cdef public double[::1] seen, term
+
+    cpdef bint read(self, object value, bint learning) except -1
+    cdef int learn(self, Py_ssize_t c, double weight) except -1
+    cdef bint score(self) except -1
+    cpdef bint weigh(self) except -1
+    cdef void clear_term(self) noexcept
+    cpdef bint has_gaps(self) noexcept
+    cdef bint fill_gaps(self) noexcept

@@ -1,0 +1,41 @@
+"""A kernel density per class, for numbers that are not bell-shaped."""
+
+import math
+
+from streamnb.model.likelihoods.binned import Binned
+
+
+class Kernel(Binned):
+    """A biweight kernel over the histogram, wide enough to cover about n^(2/3) records.
+
+    A width taken from the nearest records is narrow where they are dense, and unlike one taken
+    from the variance it is not moved by an outlier or by a second hump.
+    """
+
+    kind = "kernel"
+
+    def score(self) -> bool:
+        if not self.start_bin():
+            return False
+        histogram = self.histogram
+        unit = self.context.unit
+        wanted = 0.999999 * unit * math.pow(self.total / unit, 2.0 / 3.0)
+        width = 1.5 * histogram.surround(self.x, wanted)
+        first = histogram.first
+        last = histogram.last
+        if first == last:
+            # One bucket holds enough: reach as far as its nearer neighbour.
+            below = self.x - histogram.centres[first - 1] if first > 0 else 1e300
+            above = histogram.centres[last + 1] - self.x if last + 1 < histogram.size else 1e300
+            width = max(width, min(below, above))
+        width = max(width, 1e-300)
+        while first > 0 and self.x - histogram.centres[first - 1] < width:
+            first -= 1
+        while last + 1 < histogram.size and histogram.centres[last + 1] - self.x < width:
+            last += 1
+        for place in range(first, last + 1):
+            distance = min(abs(histogram.centres[place] - self.x), width) / width
+            height = 1.0 - distance * distance
+            self.gather(place, height * height)
+        self.finish_bin(width * 16.0 / 15.0)
+        return True

@@ -1,0 +1,51 @@
+"""A Poisson distribution per class, for counts of events."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from streamnb.model import logs, values
+from streamnb.model.arrays import Floats, head
+from streamnb.model.likelihoods.numeric import Numeric
+
+
+class Poisson(Numeric):
+    """rate = (n * mean + alpha * pooled mean) / (n + alpha)."""
+
+    kind = "poisson"
+
+    def read(self, value: Any, learning: bool) -> bool:
+        if not Numeric.read(self, value, learning):
+            return False
+        if self.x < 0.0:
+            raise values.refusal(self.name, value, "a count of zero or more")
+        return True
+
+    def score(self) -> bool:
+        self.pool()
+        if self.pooled_mean <= 0.0:
+            return False
+        # Further out, rounding would erase the difference between the classes' rates.
+        x = min(self.x, 1e6 * (self.pooled_mean + 1.0))
+        prior = self.context.alpha * self.context.unit
+        arrangements = math.lgamma(x + 1.0)
+        for c in range(self.context.classes):
+            seen = self.seen[c]
+            if seen > 0.0:
+                rate = (seen * self.mean[c] + prior * self.pooled_mean) / (seen + prior)
+                self.term[c] = x * logs.ratio(rate, 1.0) - rate - arrangements
+        return True
+
+    def distribution(self) -> tuple[list[Any], Floats]:
+        seen = head(self.seen, self.context.classes)
+        rates = head(self.mean, len(seen))[seen > 0.0]
+        reach = 4 * np.sqrt(rates) + 1
+        grid = np.linspace(max((rates - reach).min(), 0), (rates + reach).max(), 32)
+        counts = np.unique(grid.round())
+        terms = np.zeros((len(counts), len(seen)))
+        for row, count in enumerate(counts):
+            self.x = count
+            terms[row] = head(self.term, len(seen)) if self.weigh() else -1e4 * count
+        shares = np.exp(terms - terms.max(axis=0))
+        return [f"{count:.0f}" for count in counts], shares / shares.sum(axis=0) * seen

@@ -1,0 +1,19 @@
+"""How large a model and its inputs may get."""
+
+MAX_CLASSES = 1_000
+MAX_FEATURES = 20_000
+MAX_CATEGORIES = 100_000
+MAX_VOCABULARY = 500_000
+# Rows times classes in one table of counts (256 MiB); lowers the two limits above for many classes.
+MAX_TABLE_CELLS = 2**25
+MAX_TOKENS_PER_VALUE = 1_000_000
+# Longer categories and tokens are stored as a prefix and a checksum.
+MAX_KEY_LENGTH = 256
+HISTOGRAM_BUCKETS = 512
+# A weight times a squared difference must stay finite when summed over any real stream.
+MAX_MAGNITUDE = 1e100
+MAX_WEIGHT = 1e30
+
+
+class TooManyClassesError(ValueError):
+    """A label would take the model past `MAX_CLASSES`."""

@@ -1,0 +1,77 @@
+"""Checking a model's parameters, and their form in a snapshot."""
+
+import difflib
+import math
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+from streamnb.model import values
+from streamnb.model.arrays import State
+from streamnb.model.likelihoods import IGNORE, KINDS
+
+NAMES = ("features", "alpha", "var_prior", "half_life", "priors", "costs", "threshold")
+KIND_NAMES = (*KINDS, IGNORE)
+
+
+def check(parameters: dict[str, Any]) -> None:
+    features, priors, threshold = (parameters[key] for key in ("features", "priors", "threshold"))
+    if isinstance(features, Mapping):
+        for name, kind in features.items():
+            _check_kind(kind, f"the kind of feature {name!r}")
+    elif features is not None:
+        _check_kind(features, "features")
+    _check_range("alpha", parameters["alpha"], 0, 1e12)
+    _check_range("var_prior", parameters["var_prior"], 0, 1e12)
+    if parameters["half_life"] is not None:
+        _check_range("half_life", parameters["half_life"], 1e-6, math.inf)
+    if priors != "uniform":
+        _check_table("priors", priors, 1e-300, 1, '"uniform" or ')
+        if sum((priors or {}).values()) > 1 + 1e-6:
+            raise ValueError("priors must not add up to more than 1")
+    _check_table("costs", parameters["costs"], 0, 1e30)
+    _check_table("threshold", threshold, 0, 1)
+    if threshold and len(threshold) > 1:
+        raise ValueError("threshold takes one class; use costs to weigh several")
+
+
+def _check_kind(kind: object, what: str) -> None:
+    if kind not in KIND_NAMES:
+        guesses = difflib.get_close_matches(str(kind).lower(), KIND_NAMES, 1)
+        hint = (
+            f"did you mean {guesses[0]!r}?" if guesses else f"choose from {', '.join(KIND_NAMES)}"
+        )
+        raise ValueError(f"{what} is {kind!r}, which is not a kind; {hint}")
+
+
+def _check_range(name: str, value: object, low: float, high: float) -> None:
+    if not (isinstance(value, Real) and low <= float(value) <= high):
+        raise ValueError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
+
+
+def _check_table(name: str, table: object, low: float, high: float, other: str = "") -> None:
+    if table is None:
+        return
+    if not isinstance(table, Mapping):
+        raise ValueError(f"{name} must be {other}a mapping of class to number, not {table!r}")
+    for label, value in table.items():
+        _check_range(f"{name}[{label!r}]", value, low, high)
+
+
+def to_state(parameters: dict[str, Any]) -> State:
+    """Mappings become sorted pairs, because JSON's keys can only be text."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            pairs = [[values.storable(key, "name"), plain(item)] for key, item in value.items()]
+            return sorted(pairs, key=repr)
+        return float(value) if isinstance(value, Real) else value
+
+    return {name: plain(value) for name, value in parameters.items()}
+
+
+def from_state(state: State) -> dict[str, Any]:
+    return {
+        name: {values.from_stored(k): v for k, v in value} if isinstance(value, list) else value
+        for name, value in state.items()
+    }

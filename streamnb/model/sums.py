@@ -1,0 +1,254 @@
+"""The whole table of sums: every feature for every class. It learns records and merges."""
+
+import math
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+
+from streamnb.model import limits, values
+from streamnb.model.arrays import Indices, State, head, scale, stored
+from streamnb.model.context import Context
+from streamnb.model.likelihoods import IGNORE, LIKELIHOODS, NAMES, is_number, likelihood_for
+from streamnb.model.likelihoods.feature import Feature
+
+HEAVIEST = limits.MAX_WEIGHT
+# Plain numbers of these kinds are counts of their own names, and share one bag.
+SHARED_BAGS = {"multinomial": "(multinomial counts)", "complement": "(complement counts)"}
+BAG_KINDS = {name: kind for kind, name in SHARED_BAGS.items()}
+
+
+class Sums:
+    def __init__(
+        self,
+        context: Context,
+        kinds: Mapping[Hashable, str] | str | None,
+        numbers: type[Feature],
+        half_life: float | None,
+    ) -> None:
+        self.context = context
+        self.kinds = dict(kinds) if isinstance(kinds, Mapping) else {}
+        self.kind_of_all = kinds if isinstance(kinds, str) else None
+        self.numbers = numbers
+        self.half_life = half_life or 0.0
+        self.exponent = 0.0
+        self.clock = -math.inf
+        self.features: dict[Hashable, Feature] = {}
+        self.complements = 0
+        # Names that merged shards read as different kinds.
+        self.disputed: set[Hashable] = set()
+        # The record last read: its first `present` features, and those not yet in the model.
+        self.held: list[Any] = []
+        self.present = 0
+        self.newcomers: list[Feature] = []
+
+    def spawn(self) -> "Sums":
+        """Empty sums that read records as these do, and never fade."""
+        context = Context(self.context.alpha, self.context.var_prior)
+        sums = Sums(context, self.kind_of_all or self.kinds, self.numbers, None)
+        sums.disputed = set(self.disputed)
+        return sums
+
+    def kind_of(self, name: Hashable) -> str | None:
+        return self.kinds.get(name, self.kind_of_all)
+
+    def read(self, record: Any, learning: bool) -> None:
+        """Check and hold each value of a record. The sums do not change, even on an error."""
+        x = record if type(record) is dict else as_dict(record)
+        self.present = 0
+        if self.newcomers:
+            self.newcomers = []
+        bags: dict[str, dict[Hashable, Any]] | None = None
+        for name, value in x.items():
+            feature = self.features.get(name)
+            if feature is not None:
+                self.hold(feature, value, learning)
+                continue
+            kind = self.kind_of(name)
+            if kind in SHARED_BAGS and is_number(value):
+                bags = bags or {}
+                bags.setdefault(SHARED_BAGS[kind], {})[name] = value
+            elif learning and kind != IGNORE:
+                self.hold_new(name, kind, value)
+        if bags is not None:
+            for name, value in bags.items():
+                if name in self.features:
+                    self.hold(self.features[name], value, learning)
+                elif learning:
+                    self.hold_new(name, BAG_KINDS[name], value)
+
+    def hold(self, feature: Feature, value: Any, learning: bool) -> bool:
+        try:
+            if not feature.read(value, learning):
+                return False
+        except ValueError:
+            if feature.name in self.disputed:
+                return False
+            raise
+        feature.value = value
+        if self.present == len(self.held):
+            self.held.append(feature)
+        elif self.held[self.present] is not feature:
+            self.held[self.present] = feature
+        self.present += 1
+        return True
+
+    def hold_new(self, name: Hashable, kind: str | None, value: Any) -> None:
+        if value is None:
+            return
+        feature = self.create(name, likelihood_for(kind, value, self.numbers))
+        if self.hold(feature, value, True):
+            self.newcomers.append(feature)
+            self.check_room(len(self.newcomers), name)
+
+    def create(self, name: Hashable, likelihood: type[Feature]) -> Feature:
+        return likelihood(values.storable(name, "feature name"), self.context)
+
+    def check_room(self, newcomers: int, name: Hashable) -> None:
+        if len(self.features) + newcomers > limits.MAX_FEATURES:
+            raise ValueError(
+                f"feature {name!r} would pass the limit of {limits.MAX_FEATURES:,} features; "
+                "if the names are words or ids, send them as one list or declare them multinomial"
+            )
+
+    def add_feature(self, feature: Feature) -> Feature:
+        self.features[feature.name] = feature
+        self.complements += feature.kind == "complement"
+        return feature
+
+    def feature_like(self, name: Hashable, likelihood: type[Feature]) -> Feature:
+        feature = self.features.get(name)
+        return self.add_feature(self.create(name, likelihood)) if feature is None else feature
+
+    def check_label(self, label: Any, newcomers: int) -> None:
+        if values.is_missing(label):
+            raise ValueError("the label is missing")
+        values.storable(label, "label")
+        if self.context.classes + newcomers > limits.MAX_CLASSES:
+            raise limits.TooManyClassesError(
+                f"label {label!r:.80} would pass the limit of {limits.MAX_CLASSES:,} classes; "
+                "is the label field an id or a measurement?"
+            )
+
+    def position_of(self, label: Any) -> int:
+        """The class's position; a new class is added."""
+        c = self.context.positions.get(label, -1)
+        if c < 0:
+            c = self.context.classes
+            if self.context.add_class(values.storable(label, "label")):
+                for feature in self.features.values():
+                    feature.grow(self.context.capacity)
+        return c
+
+    def admit(self, x: Any, label: Any, weight: float, time: float | None) -> int:
+        """Check a record and make room for it. Gives its class's position, or -1 to skip it."""
+        if not 0.0 <= weight <= HEAVIEST:
+            raise ValueError(f"a weight must be from 0 to {HEAVIEST:g}, not {weight}")
+        if time is not None and not abs(time) < 1e300:
+            raise ValueError(f"a time must be a finite number, not {time}")
+        try:
+            c = self.context.positions.get(label, -1)
+        except TypeError:
+            c = -1
+        if c < 0:
+            self.check_label(label, 1)
+        self.read(x, True)
+        if weight == 0.0:
+            return -1
+        self.welcome()
+        return c if c >= 0 else self.position_of(label)
+
+    def welcome(self) -> None:
+        for feature in self.newcomers:
+            self.add_feature(feature)
+
+    def learn(self, c: int, weight: float, time: float | None) -> None:
+        """Add the record that `admit` accepted."""
+        if self.half_life > 0.0:
+            weight *= self.advance(time)
+        weight = max(weight, 1e-200)
+        self.context.weights[c] += weight
+        self.context.records[c] += 1
+        self.learn_features(c, weight)
+
+    def learn_features(self, c: int, weight: float) -> None:
+        for i in range(self.present):
+            feature: Feature = self.held[i]
+            feature.learn(c, weight)
+
+    def mirror(self, source: "Sums", label: Any, weight: float, time: float | None) -> None:
+        """Learn the record that `source` holds, giving new features the kinds they have there."""
+        c = self.position_of(label)
+        self.present = 0
+        for i in range(source.present):
+            theirs: Feature = source.held[i]
+            ours = self.feature_like(theirs.name, type(theirs))
+            if type(ours) is not type(theirs):
+                self.disputed.add(ours.name)
+            self.hold(ours, theirs.value, True)
+        self.learn(c, weight, time)
+
+    def advance(self, time: float | None) -> float:
+        """Move on by one record, or to a time; give the stored weight of a record from then."""
+        if time is None:
+            self.age(1.0)
+            return self.context.unit
+        now: float = time
+        if now > self.clock:
+            if self.clock > -1e308:
+                self.age(now - self.clock)
+            self.clock = now
+        return self.context.unit * math.pow(2.0, (now - self.clock) / self.half_life)
+
+    def age(self, elapsed: float) -> None:
+        self.exponent += elapsed / self.half_life
+        if self.exponent > 64.0:
+            factor = math.pow(2.0, -self.exponent)
+            self.exponent = 0.0
+            self.context.unit = 1.0
+            scale(self.context.weights, factor)
+            for feature in self.features.values():
+                feature.rescale(factor)
+        self.context.unit = math.pow(2.0, self.exponent)
+
+    def state(self) -> State:
+        context = self.context
+        return {
+            "labels": list(context.labels),
+            "records": head(context.records, context.classes).tolist(),
+            "weights": head(context.weights, context.classes),
+            "exponent": self.exponent,
+            "clock": self.clock if self.clock > -1e308 else None,
+            "disputed": sorted(self.disputed, key=repr),
+            "features": [
+                {"name": name, "likelihood": NAMES[type(feature)], **feature.state()}
+                for name, feature in self.features.items()
+            ],
+        }
+
+    def absorb(self, state: State) -> Indices:
+        """Add the sums of a `state` whose kinds agree with these. Gives its classes' positions."""
+        if self.context.classes == 0:
+            self.exponent = state["exponent"]
+            self.context.unit = 2.0**self.exponent
+        now = self.context.unit
+        if self.half_life > 0.0 and state["clock"] is not None:
+            now = self.advance(state["clock"])
+        factor = now / 2.0 ** float(state["exponent"])
+        labels = [values.from_stored(label) for label in state["labels"]]
+        positions = np.array([self.position_of(label) for label in labels], dtype=np.int64)
+        np.asarray(self.context.records)[positions] += np.array(state["records"], dtype=np.int64)
+        np.asarray(self.context.weights)[positions] += factor * stored(
+            state, "weights", len(labels)
+        )
+        self.disputed.update(map(values.from_stored, state["disputed"]))
+        for part in state["features"]:
+            name = values.from_stored(part["name"])
+            self.feature_like(name, LIKELIHOODS[part["likelihood"]]).absorb(part, positions, factor)
+        return positions
+
+
+def as_dict(record: Any) -> dict[Hashable, Any]:
+    if not hasattr(record, "keys"):
+        raise ValueError(f"a record must be a mapping of features, not {type(record).__name__}")
+    return dict(record)

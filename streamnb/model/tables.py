@@ -1,0 +1,153 @@
+"""Arrays, data frames and sparse matrices as columns, and results back in the caller's form."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from streamnb.model import limits
+from streamnb.model.arrays import Floats, Indices
+
+CELLS_PER_BLOCK = 2**18
+
+
+class Table:
+    """Numeric columns side by side in `matrix` (dense or sparse), and the others one by one."""
+
+    def __init__(self, data: Any) -> None:
+        self.frame: Any = None
+        self.numeric: Sequence[Hashable] = []
+        self.others: dict[Hashable, Any] = {}
+        if hasattr(data, "tocsr"):
+            self._take_matrix(data.tocsr())
+        elif isinstance(data, (np.ndarray, list, tuple)):
+            self._take_array(data)
+        else:
+            self._take_frame(data)
+
+    def _take_matrix(self, matrix: Any) -> None:
+        self.size: int = matrix.shape[0]
+        self.numeric = range(matrix.shape[1])
+        self.matrix = matrix.astype(np.float64, copy=False)
+
+    def _take_array(self, data: Any) -> None:
+        # Left to itself, NumPy would turn a row of numbers and strings into strings.
+        array = np.asarray(data, dtype=None if isinstance(data, np.ndarray) else object)
+        if array.ndim != 2:
+            raise ValueError(f"X must have two dimensions, a row for each record, not {array.ndim}")
+        if array.dtype.kind in "fiu":
+            self._take_matrix(array)
+        else:
+            self._take_matrix(np.zeros((len(array), 0)))
+            self.others = dict(enumerate(array.T))
+
+    def _take_frame(self, data: Any) -> None:
+        import narwhals as nw
+
+        if isinstance(data, Mapping) or not nw.dependencies.is_into_dataframe(data):
+            raise ValueError(
+                f"X must be a 2-D array, a data frame or a sparse matrix, not {type(data).__name__}"
+            )
+        self.frame = frame = nw.from_native(data, eager_only=True)
+        self.size = len(frame)
+        self.numeric = [name for name, dtype in frame.schema.items() if dtype.is_numeric()]
+        self.matrix = np.zeros((self.size, len(self.numeric)), order="F")
+        for j, name in enumerate(self.numeric):
+            self.matrix[:, j] = frame.get_column(name).to_numpy()
+        numeric = set(self.numeric)
+        self.others = {
+            name: frame.get_column(name) for name in frame.columns if name not in numeric
+        }
+
+    def select(self, columns: list[int]) -> Any:
+        """Those numeric columns, as a matrix of the same sort."""
+        return self.matrix if len(columns) == len(self.numeric) else self.matrix[:, columns]
+
+    def rows(self, columns: Sequence[int]) -> Iterator[dict[Hashable, Any]]:
+        """Records made of those numeric columns and all the others."""
+        names = [*(self.numeric[j] for j in columns), *self.others]
+        step = max(CELLS_PER_BLOCK // max(len(names), 1), 1)
+        for start in range(0, self.size, step):
+            block = slice(start, min(start + step, self.size))
+            cells = self._values(columns, block) + [_list(c[block]) for c in self.others.values()]
+            if not cells:
+                yield from ({} for _ in range(block.start, block.stop))
+            for row in zip(*cells, strict=True):
+                yield dict(zip(names, row, strict=True))
+
+    def _values(self, columns: Sequence[int], block: slice) -> list[list[Any]]:
+        if self.frame is not None:
+            # Not from the matrix, where a long integer category has lost digits.
+            return [self.frame.get_column(self.numeric[j])[block].to_list() for j in columns]
+        cells: list[list[Any]] = dense(self.matrix[block][:, columns]).T.tolist()
+        return cells
+
+    def probabilities(self, matrix: Floats, labels: list[Any]) -> Any:
+        """An array for an array; for a frame, a frame with a column for each class."""
+        if self.frame is None:
+            return matrix
+        if self.frame.implementation.is_pandas_like():
+            pandas = self.frame.implementation.to_native_namespace()
+            return pandas.DataFrame(matrix, self.frame.to_native().index, labels, copy=False)
+        import narwhals as nw
+
+        columns = {str(label): matrix[:, c] for c, label in enumerate(labels)}
+        return nw.from_dict(columns, backend=self.frame.implementation).to_native()
+
+    def labels(self, labels: list[Any], chosen: Indices) -> Any:
+        """An array for an array; for a frame, a series."""
+        alike = len({type(label) for label in labels}) == 1 and not isinstance(labels[0], tuple)
+        array = (np.array(labels) if alike else np.fromiter(labels, object))[chosen]
+        if self.frame is None:
+            return array
+        if self.frame.implementation.is_pandas_like():
+            pandas = self.frame.implementation.to_native_namespace()
+            return pandas.Series(array, self.frame.to_native().index)
+        import narwhals as nw
+
+        cells = array if array.dtype.kind in "biuf" else array.tolist()
+        return nw.new_series("prediction", cells, backend=self.frame.implementation).to_native()
+
+
+def dense(matrix: Any) -> Floats:
+    result: Floats = matrix.toarray() if hasattr(matrix, "toarray") else matrix
+    return result
+
+
+def _list(column: Any) -> list[Any]:
+    """The cells of a NumPy, pandas, polars, Arrow or plain column."""
+    for method in ("to_pylist", "to_list", "tolist"):
+        if hasattr(column, method):
+            return list(getattr(column, method)())
+    return list(column)
+
+
+def encode_labels(y: Any, size: int) -> tuple[list[Any], Indices]:
+    """The distinct labels, and each row's position among them."""
+    if len(y) != size or getattr(y, "ndim", 1) != 1:
+        raise ValueError(f"y must be one label for each of the {size} rows of X")
+    is_numpy_like = getattr(getattr(y, "dtype", None), "kind", "O") in "biu"
+    is_integer = (
+        is_numpy_like or str(getattr(y, "dtype", getattr(y, "type", ""))).lower() == "int64"
+    )
+    array = np.asarray(y) if is_integer and size else None
+    if array is not None and array.dtype.kind in "biu" and 0 <= array.min() <= array.max() < 2**16:
+        codes = array.astype(np.int64, copy=False)
+        used = np.bincount(codes) > 0
+        labels = np.flatnonzero(used).astype(array.dtype).tolist()
+        return labels, codes if used.all() else (np.cumsum(used) - 1)[codes]
+    cells = _list(y)
+    try:
+        positions = {label: i for i, label in enumerate(dict.fromkeys(cells))}
+    except TypeError as error:
+        raise ValueError(f"a label must be text, a number or a bool: {error}") from None
+    return list(positions), np.fromiter(map(positions.__getitem__, cells), np.int64, size)
+
+
+def check_weights(w: Any, size: int) -> Floats:
+    weights = np.asarray(1.0 if w is None else w, dtype=np.float64)
+    if weights.shape not in ((), (size,)):
+        raise ValueError(f"w must be one weight for each of the {size} rows of X")
+    if not ((weights >= 0.0) & (weights <= limits.MAX_WEIGHT)).all():
+        raise ValueError(f"every weight must be from 0 to {limits.MAX_WEIGHT:g}")
+    return np.broadcast_to(weights, size)

@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+
+from streamnb import NaiveBayes
+
+# Two classes that one number tells apart.
+APART = [(1, "a"), (2, "a"), (3, "a"), (11, "b"), (12, "b"), (13, "b")]
+
+
+def trained(records, model=None, **parameters):
+    model = NaiveBayes(**parameters) if model is None else model
+    for x, y in records:
+        model.learn_one(x, y)
+    return model
+
+
+def apart(change=lambda x: x, **parameters):
+    return trained([({"x": change(x)}, y) for x, y in APART], **parameters)
+
+
+def rows(matrix):
+    return [dict(enumerate(row)) for row in np.asarray(matrix).tolist()]
+
+
+def proba_matrix(model, records):
+    found = [model.predict_proba_one(x) for x in records]
+    return np.array([[p[label] for label in model.classes] for p in found])
+
+
+def assert_same_scores(first, second, records, tolerance=1e-7):
+    assert first.class_counts == second.class_counts
+    for x in records:
+        expected = pytest.approx(second.joint_log_likelihood(x), rel=tolerance, abs=tolerance)
+        assert first.joint_log_likelihood(x) == expected
+
+
+def feature_table(model, name):
+    return next(table for table in model.describe()["features"] if table["name"] == name)

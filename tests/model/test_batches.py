@@ -1,0 +1,118 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from scipy import sparse
+from sklearn.naive_bayes import GaussianNB
+
+from streamnb import NaiveBayes
+from streamnb.model import MODELS
+from tests.model.support import assert_same_scores, proba_matrix, rows, trained
+
+COLUMNS = {
+    "amount": [1.5, None, 3.0, 11.0, 12.5, 13.0],
+    "visits": [1, 2, None, 4, 5, 7],
+    "shop": [2**60, 2**60, 2**60, 2**60 + 1, 2**60 + 1, 2**60],
+    "colour": ["red", "red", None, "blue", "blue", "red"],
+    "member": [True, False, True, None, False, False],
+    "tags": [["x"], ["x", "y"], [], ["y"], None, ["z"]],
+}
+RECORDS = [dict(zip(COLUMNS, row, strict=True)) for row in zip(*COLUMNS.values(), strict=True)]
+LABELS = ["b", "b", "b", "a", "a", "a"]
+LIBRARIES = {
+    "pandas": (pd.DataFrame, pd.Series),
+    "nullable": (lambda data: pd.DataFrame(data).convert_dtypes(), pd.Categorical),
+    "polars": (pl.DataFrame, pl.Series),
+    "arrow": (pa.table, pa.array),
+}
+every_model = pytest.mark.parametrize("model_type", MODELS.values())
+
+
+@every_model
+@pytest.mark.parametrize(("frame", "series"), LIBRARIES.values(), ids=LIBRARIES)
+def test_frames_equal_records(model_type, frame, series):
+    model = model_type({"shop": "categorical"})
+    X = frame(COLUMNS)
+    model.learn_many(X, series(LABELS))
+    single = trained(zip(RECORDS, LABELS, strict=True), model.new_shard())
+    assert_same_scores(model, single, RECORDS)
+    probabilities = model.predict_proba_many(X)
+    assert type(probabilities) is type(X)
+    np.testing.assert_allclose(np.array(probabilities["b"]), proba_matrix(single, RECORDS)[:, 1])
+    assert np.array(model.predict_many(X)).tolist() == [single.predict_one(x) for x in RECORDS]
+
+
+def test_pandas_keeps_its_index_and_integer_columns():
+    X = pd.DataFrame([[1.0], [2.0], [9.0], [8.0]], index=list("wxyz"))
+    model = NaiveBayes()
+    model.learn_many(X, pd.Series([True, True, False, False]))
+    assert model.predict_many(X).to_dict() == {"w": True, "x": True, "y": False, "z": False}
+    assert list(model.predict_proba_many(X).columns) == [False, True]
+    assert model.predict_one({0: 1.0}) is True
+
+
+@every_model
+def test_nested_lists_keep_their_types(model_type):
+    X = [[1.0, "red", True], [2.0, "red", None], [9.0, "blue", False]]
+    model = model_type()
+    model.learn_many(X, [5, 5, -1])
+    single = trained(
+        zip([dict(enumerate(row)) for row in X], [5, 5, -1], strict=True), model_type()
+    )
+    assert model.describe() == single.describe()
+
+
+def test_a_matrix_large_enough_for_threads():
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=30_000) * 5
+    X = rng.normal(y[:, None] / 50, size=(30_000, 40)).astype(np.float32)
+    model = NaiveBayes(var_prior=0)
+    model.learn_many(X, y)
+    expected = GaussianNB(var_smoothing=0).fit(X.astype(float), y).predict_proba(X.astype(float))
+    np.testing.assert_allclose(model.predict_proba_many(np.asfortranarray(X)), expected, atol=1e-8)
+
+
+def test_missing_constant_and_far_cells():
+    X = np.array(
+        [[1, 7, np.nan, 1], [2, 7, np.nan, 2], [np.nan, 7, np.nan, np.nan], [9, 7] + [np.nan] * 2]
+    )
+    model = NaiveBayes()
+    model.learn_many(X, list("aabb"))
+    queries = np.array([[np.nan, 1e6, 1, 5], [1e160, 7, 1, np.nan], [-np.inf, np.inf, 1, 1]])
+    expected = proba_matrix(trained(zip(rows(X), "aabb", strict=True)), rows(queries))
+    np.testing.assert_allclose(model.predict_proba_many(queries), expected)
+
+
+@every_model
+@pytest.mark.parametrize(
+    ("X", "y", "w", "cause"),
+    [
+        (np.array([[1.0, 1], [1, np.inf]]), ["a", "new"], None, "feature 1 needs"),
+        ([[1.0, 1], ["abc", 1]], ["a", "new"], None, "row 1: feature 0 needs a number"),
+        (np.array([[1, 1, 1], [1, 1, -1]]), ["a", "new"], None, "-1"),
+        (sparse.csr_array([[1, 1, 1], [1, 1, -1]]), ["a", "new"], None, "-1"),
+        (np.ones((2, 2)), ["new", None], None, "label is missing"),
+        (np.ones((2, 2)), np.array([1, np.nan]), None, "label is missing"),
+        (np.ones((2, 2)), ["a"], None, "each of the 2 rows"),
+        (np.ones((2, 2)), ["a", "new"], [1, -1], "weight"),
+        (np.ones(2), ["a", "b"], None, "two dimensions"),
+        ({"x": [1]}, ["a"], None, "not dict"),
+    ],
+)
+def test_a_bad_batch_changes_nothing(model_type, X, y, w, cause):
+    model = trained([({0: 1, 1: 1}, "a")], model_type({2: "multinomial"}, half_life=3))
+    before = model.to_bytes()
+    with pytest.raises(ValueError, match=cause):
+        model.learn_many(X, y, w)
+    assert model.to_bytes() == before
+
+
+@every_model
+def test_empty_batches_and_empty_models(model_type):
+    model = model_type()
+    model.learn_many(np.zeros((0, 2)), [])
+    assert model.predict_many(np.ones((2, 2))).tolist() == [None, None]
+    assert model.predict_proba_many(np.ones((2, 2))).shape == (2, 0)
+    model.learn_many(np.eye(2), [0, 1])
+    assert model.predict_proba_many(np.zeros((0, 2))).shape == (0, 2)

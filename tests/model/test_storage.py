@@ -1,0 +1,79 @@
+"""Snapshots of a model, and merging those that disagree."""
+
+import copy
+import pickle
+
+import numpy as np
+import pytest
+
+from streamnb import NaiveBayes
+from streamnb.model import ModelFormatError, codec, from_bytes, merge_models
+from tests.model.support import apart, feature_table, trained
+
+
+def test_labels_names_and_settings_keep_their_types():
+    labels = [7, "7", 2.5, True, ("a", 1), 10**30, "\ud800"]
+    model = NaiveBayes({("pair", 1): "kernel", 0: "categorical"}, costs={7: 2}, half_life=9)
+    trained([({("pair", 1): i, 0: i, "array": [i]}, y) for i, y in enumerate(labels)], model)
+    model.learn_one({}, np.int64(3))
+    for twin in (from_bytes(model.to_bytes()), pickle.loads(pickle.dumps(model)), copy.copy(model)):
+        assert [(y, type(y)) for y in twin.predict_proba_one({})] == [
+            (y, type(y)) for y in [*labels, 3]
+        ]
+        assert twin._get_params() == model._get_params()
+        assert twin.explain_one({("pair", 1): 2, 0: 2}) == model.explain_one({("pair", 1): 2, 0: 2})
+
+
+def test_any_damage_is_noticed():
+    data = apart().to_bytes()
+    for at in range(len(data)):
+        for damaged in (data[:at], data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :]):
+            with pytest.raises(ModelFormatError):
+                from_bytes(damaged)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"mean": np.zeros(1)},
+        {"m2": np.full(2, np.nan)},
+        {"counts": np.zeros((99, 2))},
+        {"dropped_bits": 99},
+        {"likelihood": "other"},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_a_malformed_model_with_a_good_checksum_is_refused(change):
+    state = codec.decode(apart(features="binned").to_bytes())
+    state["sums"]["features"][0] |= change
+    with pytest.raises(ModelFormatError, match="malformed"):
+        from_bytes(codec.encode(state))
+
+
+def test_models_with_other_settings_do_not_merge():
+    with pytest.raises(ValueError, match="half_life=5"):
+        apart().merge(apart(half_life=5))
+    assert apart(alpha=2).merge(apart()).alpha == 2
+
+
+def test_a_shard_takes_its_kinds_from_the_serving_model():
+    serving = apart()
+    shard = serving.new_shard()
+    serving.learn_with(shard, {"x": "39"}, "a")
+    with pytest.raises(ValueError, match="'x'"):
+        serving.learn_with(shard, {"x": "old"}, "a")
+    assert (serving.records, shard.records) == (7, 1)
+    assert feature_table(shard, "x")["mean"] == {"a": 39}
+
+
+def test_shards_that_disagree_on_a_kind():
+    odd = trained([({"x": "n/a"}, "a")])
+    with pytest.raises(ValueError, match="'x' is gaussian in one model and strings in the other"):
+        apart().merge(odd)
+    serving = NaiveBayes()
+    serving.adopt(merge_models([odd, apart()]))
+    assert serving.predict_one({"x": 12}) == "b"
+    assert serving.predict_proba_one({"x": "n/a"}) == pytest.approx({"a": 4 / 7, "b": 3 / 7})
+    assert "'x' was read as different kinds" in serving.notes()[0]
+    serving.learn_with(odd, {"x": 2}, "a")
+    assert odd.records == 2
