@@ -4,9 +4,10 @@ cdef Py_ssize_t _MAX_BYTES, _MAX_FIELDS
 
 cdef class Decoder:
     cdef readonly str label, id
-    cdef frozenset _include, _exclude, _whole
+    cdef readonly frozenset included, excluded
+    cdef frozenset _whole
     cdef bint _filters
-    cdef object _read_framed
+    cdef object _features, _read_framed
 
     cpdef tuple decode(self, bytes value)
     cpdef tuple consume(self, dict row)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from orjson import JSONDecodeError, loads
 
+from streamnb.errors import StreamnbError
 from streamnb.events import json_records, limits
 from streamnb.events.envelopes import unwrap
 from streamnb.events.labels import class_text
@@ -41,20 +42,35 @@ class Decoder:
         kinds = features if isinstance(features, Mapping) else {}
         self.label = label
         self.id = id
-        self._include = frozenset(include)
-        self._exclude = frozenset([*exclude, *[n for n in kinds if kinds[n] == "ignore"]])
-        self._filters = len(self._include) + len(self._exclude) > 0
+        self.included = frozenset(include)
+        self.excluded = frozenset([*exclude, *[n for n in kinds if kinds[n] == "ignore"]])
+        self._filters = len(self.included) + len(self.excluded) > 0
+        self._features = features
         self._read_framed = read_framed
         # Flattening stops at these, unless the label or the id lies further in.
-        whole = [label, id, *self._exclude, *[n for n in kinds if kinds[n] in BAG_KINDS]]
+        whole = [label, id, *self.excluded, *[n for n in kinds if kinds[n] in BAG_KINDS]]
         self._whole = frozenset(
             [n for n in whole if not (label.startswith(f"{n}.") or id.startswith(f"{n}."))]
         )
 
     @staticmethod
     def from_settings(settings: "Settings") -> "Decoder":
+        read_framed = None
+        if settings.registry is not None:
+            try:
+                from streamnb.events.registry import Registry
+            except ImportError as error:
+                raise StreamnbError(
+                    f"--registry needs `pip install 'streamnb[registry]'` ({error})"
+                ) from None
+            read_framed = Registry.from_settings(settings).read
         return Decoder(
-            settings.label, settings.id, settings.include, settings.exclude, settings.features
+            settings.label,
+            settings.id,
+            settings.include,
+            settings.exclude,
+            settings.features,
+            read_framed,
         )
 
     def decode(self, value: bytes) -> Event:
@@ -100,9 +116,13 @@ class Decoder:
 
     def uses(self, name: str) -> bool:
         """Whether the include and exclude lists let this field through."""
-        if self._include and not _covers(self._include, name):
+        if self.included and not _covers(self.included, name):
             return False
-        return not _covers(self._exclude, name)
+        return not _covers(self.excluded, name)
+
+    def kind_of(self, name: str) -> str | None:
+        """The kind that was declared for this field."""
+        return self._features.get(name) if isinstance(self._features, Mapping) else self._features
 
     def _parse_framed(self, value: bytes) -> Any:
         if self._read_framed is None:
@@ -167,7 +187,7 @@ class Decoder:
             return value
         if not abs(value) >= _ROUNDED_FROM:
             return value
-        return self._flat(unwrap(json_records.parse_keeping_digits(source))[0])[name]
+        return self._flat(unwrap(json_records.parse_leniently(source, str))[0])[name]
 
 
 def _may_be_wrapped(record: Record) -> bool:

@@ -1,6 +1,8 @@
-"""The JSON that orjson does not read, and the reason when nothing does."""
+"""The slow paths to JSON values: what orjson does not read, and what other formats hold."""
 
 import json
+from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 import orjson
@@ -9,10 +11,18 @@ from streamnb.events.limits import MAX_DEPTH
 from streamnb.events.refusals import Refused
 
 
-def parse_leniently(value: bytes) -> Any:
-    """Read NaN and Infinity as Python's `json.dumps` writes them, and skip a byte-order mark."""
+def parse_leniently(value: bytes, long_integer: Callable[[str], Any] = float) -> Any:
+    """Read NaN and Infinity as Python's `json.dumps` writes them, and skip a byte-order mark.
+
+    An integer past 64 bits goes to `long_integer`: `float` is what orjson does, `str` is exact.
+    """
+
+    def read_integer(digits: str) -> Any:
+        fits = len(digits) <= 20 and -(2**63) <= int(digits) < 2**64
+        return int(digits) if fits else long_integer(digits)
+
     try:
-        record = json.loads(value.decode("utf-8-sig"), parse_int=_as_orjson_would)
+        record = json.loads(value.decode("utf-8-sig"), parse_int=read_integer)
         # What is read here gets published later. This raises on half a surrogate pair.
         orjson.dumps(record)
     except UnicodeDecodeError as error:
@@ -21,20 +31,22 @@ def parse_leniently(value: bytes) -> Any:
         if "recursion" in str(error).lower():
             raise too_deep() from None
         raise Refused("invalid-utf8", "the record escapes half of a surrogate pair") from None
-    except ValueError as error:
-        raise Refused("invalid-json", f"the record is not JSON: {error}") from None
+    except json.JSONDecodeError as error:
+        detail = f"the record is not JSON: {error.msg}, at character {error.pos + 1}"
+        raise Refused("invalid-json", detail) from None
     return record
 
 
-def parse_keeping_digits(value: bytes) -> Any:
-    """Read valid JSON with each integer as text, since those past 64 bits would be rounded."""
-    return json.loads(value.decode("utf-8-sig"), parse_int=str)
+def as_json_values(value: Any) -> Any:
+    """The same value as a JSON event would hold it: decimals as floats, times and bytes as text."""
+    return orjson.loads(orjson.dumps(value, _as_json_scalar, orjson.OPT_NON_STR_KEYS))
 
 
 def too_deep() -> Refused:
     return Refused("too-deep", f"the record is nested more than {MAX_DEPTH} levels deep")
 
 
-def _as_orjson_would(digits: str) -> int | float:
-    number = int(digits)
-    return number if -(2**63) <= number < 2**64 else float(digits)
+def _as_json_scalar(value: object) -> float | str:
+    if isinstance(value, Decimal):
+        return float(value)
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)

@@ -1,0 +1,141 @@
+"""Avro, JSON Schema and Protobuf records in Schema Registry framing."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote, urlsplit
+
+from confluent_kafka.schema_registry import SchemaRegistryClient
+from confluent_kafka.schema_registry.avro import AvroDeserializer
+from confluent_kafka.schema_registry.error import SchemaRegistryError
+from confluent_kafka.schema_registry.json_schema import JSONDeserializer
+
+from streamnb.errors import StreamnbError
+from streamnb.events.json_records import as_json_values, parse_leniently
+from streamnb.events.protobuf import ProtobufReader
+from streamnb.events.refusals import Refused, RegistryError
+
+if TYPE_CHECKING:
+    from streamnb.settings import RegistrySettings
+
+# The caller tries again, and must stay responsive meanwhile. By default the client waits for ever.
+_DEFAULTS = {"timeout": 5, "max.retries": 0}
+_NUMERIC_ENDINGS = ("timeout", "retries", "capacity", ".ms", ".sec")
+_SCHEMAS_KEPT = 1_000
+_SCHEMA_NOT_FOUND = 40403
+
+
+class Registry:
+    """Reads each record by its writer's schema, which is fetched once.
+
+    A record at fault raises `Refused`, and a registry at fault raises `RegistryError`.
+    """
+
+    def __init__(self, url: str, properties: Mapping[str, Any] | None = None) -> None:
+        configuration = _DEFAULTS | _connection(url) | dict(properties or {})
+        try:
+            self._client = _Client(configuration)
+            # A client caches a schema in the form it first asked for, and Protobuf needs another.
+            self._descriptor_client = _Client(configuration)
+        except (ValueError, TypeError, OSError) as error:
+            raise StreamnbError(f"registry_properties: {error}") from None
+        self._reader_for = lru_cache(_SCHEMAS_KEPT)(self._new_reader)
+
+    @classmethod
+    def from_settings(cls, settings: "RegistrySettings") -> "Registry":
+        properties: dict[str, Any] = {}
+        for name, secret in settings.registry_properties.items():
+            value = secret if isinstance(secret, bool) else secret.get_secret_value()
+            is_number = (
+                name.endswith(_NUMERIC_ENDINGS) and str(value).replace(".", "", 1).isdecimal()
+            )
+            properties[name] = float(value) if is_number else value
+        return cls(settings.registry.get_secret_value() if settings.registry else "", properties)
+
+    def read(self, value: bytes) -> Any:
+        schema_id = int.from_bytes(value[1:5])
+        try:
+            return self._reader_for(schema_id)(value)
+        except (Refused, RegistryError):
+            raise
+        except Exception as error:  # The parsers raise a dozen unrelated types on damaged bytes.
+            cause = str(error) or type(error).__name__
+            raise Refused(
+                "schema-mismatch", f"the record cannot be read by schema {schema_id}: {cause}"
+            ) from None
+
+    def _new_reader(self, schema_id: int) -> Callable[[bytes], Any]:
+        schema_type = self._client.get_schema(schema_id).schema_type
+        if schema_type == "PROTOBUF":
+            return ProtobufReader(self._descriptor_client, schema_id).read
+        if schema_type == "JSON":
+            # The producer has validated the record. Doing so again could fetch any URL in a $ref.
+            read_json: Callable[[bytes], Any] = JSONDeserializer(
+                None,
+                schema_registry_client=self._client,
+                conf={"validate": False},
+                json_decode=partial(parse_leniently, long_integer=str),
+            )
+            return read_json
+        avro = AvroDeserializer(self._client)
+        return lambda value: as_json_values(avro(value))
+
+
+class _Client(SchemaRegistryClient):
+    """The deserialisers fetch while they decode, so a failed fetch is told apart at its source."""
+
+    def __init__(self, configuration: dict[str, Any]) -> None:
+        super().__init__(configuration)
+        self._url = configuration["url"]
+
+    def get_schema(self, schema_id: int, *args: Any, **kwargs: Any) -> Any:
+        with self._fetching(f"schema {schema_id}"):
+            return super().get_schema(schema_id, *args, **kwargs)
+
+    def get_version(self, subject_name: str, *args: Any, **kwargs: Any) -> Any:
+        with self._fetching(f"subject {subject_name!r}"):
+            return super().get_version(subject_name, *args, **kwargs)
+
+    @contextmanager
+    def _fetching(self, what: str) -> Iterator[None]:
+        url = self._url
+        try:
+            yield
+        except SchemaRegistryError as error:
+            if error.error_code == _SCHEMA_NOT_FOUND:
+                raise Refused("unknown-schema", f"the registry has no {what}") from None
+            status = error.http_status_code
+            hint = ": check the credentials" if status in (401, 403) else ""
+            raise RegistryError(
+                f"the Schema Registry at {url} answered HTTP {status} for {what}{hint}",
+                retriable=status in (408, 429) or status >= 500,
+            ) from None
+        except Exception as error:  # From the HTTP library, which differs between versions.
+            raise RegistryError(
+                f"cannot fetch {what} from the Schema Registry at {url}: "
+                f"{str(error) or type(error).__name__}",
+                retriable="CERTIFICATE_VERIFY_FAILED" not in str(error),
+            ) from None
+
+
+def _connection(urls: str) -> dict[str, Any]:
+    """The URLs with any credentials taken out, since the HTTP library logs each URL."""
+    connection: dict[str, Any] = {}
+    bare = []
+    for url in urls.split(","):
+        try:
+            parts = urlsplit(url.strip())
+            is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            is_valid = False
+        if not is_valid or "@" in parts.path + parts.query + parts.fragment:
+            raise StreamnbError(
+                "registry: give a URL such as http://localhost:8081, with any special "
+                "characters of a password percent-encoded"
+            )
+        credentials, _, address = parts.netloc.rpartition("@")
+        if credentials:
+            connection["basic.auth.user.info"] = unquote(credentials)
+        bare.append(parts._replace(netloc=address).geturl())
+    return connection | {"url": ",".join(bare)}
