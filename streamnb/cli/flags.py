@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from streamnb.settings import Settings, load_settings
-from streamnb.settings.fields import Flag, Table
+from streamnb.settings.fields import Flag, table_of
 
 Command = Callable[..., None]
 
@@ -55,7 +55,7 @@ def _parameter(name: str, field: FieldInfo) -> inspect.Parameter:
     summary = field.description or ""
     if field.annotation is bool:
         kind, declarations[0] = bool | None, f"--{long}/--no-{long}"
-    elif get_origin(field.annotation) is tuple or any(isinstance(m, Table) for m in field.metadata):
+    elif get_origin(field.annotation) is tuple or table_of(field):
         kind = list[str] | None
     elif isinstance(field.default, str | int | float):
         summary += f"  [default: {field.default}]"

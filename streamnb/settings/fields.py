@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic.fields import FieldInfo
 
 
 class Group(BaseModel):
@@ -57,6 +58,10 @@ class Table:
             if not equals:
                 raise ValueError("write each entry as NAME=VALUE")
             yield name.strip(), value if self.free_text else value.strip()
+
+
+def table_of(field: FieldInfo) -> Table | None:
+    return next((item for item in field.metadata if isinstance(item, Table)), None)
 
 
 def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

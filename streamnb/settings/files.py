@@ -9,7 +9,9 @@ from streamnb.settings.fields import Flag, Group
 
 
 class FileSettings(Group):
-    label_delay: int = Field(0, ge=0, description="Learn each label this many records late.")
+    label_delay: int = Field(
+        0, ge=0, le=10**9, description="Learn each label this many records late."
+    )
     out: Annotated[Path | None, Flag("FILE", short="-o")] = Field(
         None, description="The file to write."
     )

@@ -1,10 +1,11 @@
 """Which model to build."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from streamnb.errors import StreamnbError
+from streamnb.events import class_text
 from streamnb.settings.fields import Flag, Group, Table
 
 if TYPE_CHECKING:
@@ -37,6 +38,11 @@ class ModelSettings(Group):
     threshold: Annotated[dict[str, float] | None, Table(), Flag("CLASS=P")] = Field(
         None, description="Predict this class when its probability reaches P."
     )
+
+    @field_validator("priors", "costs", "threshold")
+    @classmethod
+    def _name_classes_as_events_do(cls, table: Any) -> Any:
+        return {class_text(k): v for k, v in table.items()} if isinstance(table, dict) else table
 
     def new_model(self) -> "Model":
         """An empty model with these settings."""

@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 from pydantic_settings import EnvSettingsSource, InitSettingsSource
 
 from streamnb.errors import StreamnbError, did_you_mean
-from streamnb.settings.fields import Table
+from streamnb.settings.fields import table_of
 
 ENV_PREFIX = "STREAMNB_"
 
@@ -53,12 +53,12 @@ def normalise(settings: type[BaseModel], given: Mapping[str, Any], source: str) 
     values: dict[str, Any] = {}
     for written, value in given.items():
         key = written.replace("-", "_")
-        if key not in fields and isinstance(value, Mapping) and fields.keys() & value.keys():
-            raise StreamnbError(f"{source}: move the settings out of [{written}], to the top level")
+        table = table_of(fields[key]) if key in fields else None
+        if isinstance(value, Mapping):
+            _check_not_misplaced(written, value, table is not None, fields, source)
         _check_known(key, fields, source)
         if key in values:
             raise StreamnbError(f"{source}: {key} is set twice")
-        table = next((item for item in fields[key].metadata if isinstance(item, Table)), None)
         try:
             values[key] = table.parse(value) if table else value
         except ValueError as error:
@@ -68,6 +68,21 @@ def normalise(settings: type[BaseModel], given: Mapping[str, Any], source: str) 
 
 def _fields_by_key(settings: type[BaseModel]) -> dict[str, FieldInfo]:
     return {field.alias or name: field for name, field in settings.model_fields.items()}
+
+
+def _check_not_misplaced(
+    heading: str, entries: Mapping[str, Any], is_table: bool, keys: Iterable[str], source: str
+) -> None:
+    """In TOML, every key below a [heading] belongs to it, which is easy to overlook."""
+    for name, value in entries.items():
+        if name.replace("-", "_") not in keys:
+            continue
+        if not is_table:
+            raise StreamnbError(f"{source}: move the settings out of [{heading}], to the top level")
+        if heading == "features" and not isinstance(value, str | Mapping):
+            raise StreamnbError(
+                f"{source}: features.{name} is not a kind. Settings go above the first [table]."
+            )
 
 
 def _check_known(name: str, known: Iterable[str], source: str) -> None:
