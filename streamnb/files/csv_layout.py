@@ -1,0 +1,98 @@
+"""Where the table is in a delimited text file: its separator, its header and its lines."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from streamnb.events.limits import MAX_BYTES
+from streamnb.files.source import FileError, open_bytes
+
+_SEPARATORS = ",\t;|"
+_ROWS_SAMPLED = 50
+
+
+@dataclass(frozen=True)
+class Layout:
+    path: Path
+    separator: str
+    header: list[str]
+    header_end: int  # the number of the header's last line
+
+    def line_of(self, position: int) -> int:
+        """The line on which a row starts. A cell may span lines, so this reads the file again."""
+        full = (line for line, cells in self._body() if len(cells) == len(self.header))
+        return next(islice(full, position, None), 0)
+
+    def check_rows(self) -> None:
+        """Raise on the first row that is misquoted, not UTF-8, or not as wide as the header."""
+        for line, cells in self._body(strict=True):
+            if len(cells) != len(self.header) and any(map(str.strip, cells)):
+                raise FileError(
+                    f"{self.path}, line {line}: {len(cells)} cells, but the header on line "
+                    f"{self.header_end} has {len(self.header)}. Put quotes around a cell that "
+                    f"holds {self.separator!r}, and remove any text around the table."
+                )
+
+    def _body(self, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+        for first, _, cells in _rows(self.path, self.separator, strict):
+            if first > self.header_end:
+                yield first, cells
+
+
+def find_layout(path: Path) -> Layout:
+    """Take the separator that splits the most rows alike, and pass over titles above the header."""
+    samples = {sep: list(islice(_rows(path, sep), _ROWS_SAMPLED)) for sep in _SEPARATORS}
+    shapes = {sep: _shape([cells for *_, cells in rows]) for sep, rows in samples.items()}
+    separator = max(_SEPARATORS, key=shapes.__getitem__)
+    for _, last, cells in samples[separator]:
+        names = [cell.strip() for cell in cells]
+        if any(names) and not _is_title(names, width=shapes[separator][1]):
+            return Layout(path, separator, names, last)
+    raise FileError(f"{path} is empty: it has no header row")
+
+
+def _shape(rows: list[list[str]]) -> tuple[int, int]:
+    """How many rows have the usual width, and that width. A single column counts for nothing."""
+    widths = Counter(len(cells) for cells in rows if cells)
+    width, count = max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
+    return count if width > 1 else 0, width
+
+
+def _is_title(cells: list[str], width: int) -> bool:
+    """Whether a row is a title, a comment or Excel's `sep=` line."""
+    is_comment = cells[0].startswith("#") and len(cells) != width
+    return is_comment or (width > 1 and not any(cells[1:]))
+
+
+def _rows(path: Path, separator: str, strict: bool = False) -> Iterator[tuple[int, int, list[str]]]:
+    """Each row with the numbers of its first and last lines."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
+    with io.TextIOWrapper(open_bytes(path), "utf-8-sig", "surrogateescape", newline="") as text:
+        reader = csv.reader(_lines(path, text), delimiter=separator, strict=strict)
+        first = 1
+        try:
+            for cells in reader:
+                yield first, reader.line_num, cells
+                first = reader.line_num + 1
+        except csv.Error as error:
+            raise FileError(
+                f"{path}, line {first}: a quoted cell does not end properly ({error}). "
+                'Inside quotes, write " as "".'
+            ) from None
+
+
+def _lines(path: Path, text: io.TextIOWrapper) -> Iterator[str]:
+    for number, line in enumerate(iter(lambda: text.readline(MAX_BYTES + 1), ""), start=1):
+        try:
+            size = len(line.encode())
+        except UnicodeEncodeError:
+            raise FileError(
+                f"{path}, line {number}: this is not UTF-8 text. Save the file as CSV UTF-8."
+            ) from None
+        if size > MAX_BYTES:
+            raise FileError(f"{path}, line {number}: the row is over {MAX_BYTES:,} bytes long")
+        yield line

@@ -1,0 +1,76 @@
+"""A model run over a file: to be judged, to learn, or to predict."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+from streamnb.files.data_file import DataFile
+from streamnb.files.source import FileError
+from streamnb.model import Model, TooManyClassesError
+from streamnb.scoring import Scorecard
+
+
+def evaluate(model: Model, file: DataFile, label_delay: int = 0) -> dict[str, Any]:
+    """Predict each row, then learn it once `label_delay` more rows have been predicted."""
+    card = Scorecard()
+    waiting: deque[tuple[int, Any, dict[str, Any], str | None]] = deque()
+    classify, learn = model.classify_one, model.learn_one
+    records = unlabelled = position = 0
+    try:
+        for event in file:
+            position, _, features, label = event
+            records += 1
+            if label is None:
+                unlabelled += 1
+            else:
+                prediction, probabilities = classify(features)
+                card.judge(label, prediction, probabilities)
+            if label_delay:
+                waiting.append(event)
+                if records <= label_delay:
+                    continue
+                position, _, features, label = waiting.popleft()
+            if label is not None:
+                learn(features, label)
+                card.reveal(label)
+    except ValueError as error:
+        raise _refusal(file, position, error) from None
+    if records == unlabelled:
+        raise file.no_labels()
+    return {"records": records, "unlabelled": unlabelled, **card.summary()}
+
+
+def train(model: Model, file: DataFile) -> int:
+    """Learn every row that has a label. Returns how many had none."""
+    learn = model.learn_one
+    records = unlabelled = position = 0
+    try:
+        for event in file:
+            position, _, features, label = event
+            records += 1
+            if label is None:
+                unlabelled += 1
+            else:
+                learn(features, label)
+    except ValueError as error:
+        raise _refusal(file, position, error) from None
+    if records == unlabelled:
+        raise file.no_labels()
+    return unlabelled
+
+
+def predict(model: Model, file: DataFile) -> Iterator[tuple[Any, Any, dict[Any, float]]]:
+    """Each row's id, predicted class and probabilities."""
+    classify = model.classify_one
+    for position, event_id, features, _ in file:
+        try:
+            prediction, probabilities = classify(features)
+        except ValueError as error:
+            raise _refusal(file, position, error) from None
+        yield event_id, prediction, probabilities
+
+
+def _refusal(file: DataFile, position: int, error: ValueError) -> FileError:
+    if isinstance(error, TooManyClassesError):
+        return file.error_at(position, f"in {file.decoder.label!r}, {error}")
+    return file.error_at(position, error)

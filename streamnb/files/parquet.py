@@ -1,0 +1,65 @@
+"""Parquet, with each value as it would be in a JSON event."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import types
+from pyarrow.parquet import ParquetFile
+
+from streamnb.events.json_records import as_json_values
+from streamnb.files.records import records_of
+from streamnb.files.source import Block, is_gzipped, open_bytes
+
+_BLOCK_CELLS = 50_000
+_PANDAS_INDEX = "__index_level_"
+
+
+class Parquet:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with self._open() as file:
+            self._names = [n for n in file.schema_arrow.names if not n.startswith(_PANDAS_INDEX)]
+        self.columns: list[str] | None = self._names
+
+    def blocks(self) -> Iterator[Block]:
+        rows_done = 0
+        block_rows = max(64, _BLOCK_CELLS // max(1, len(self._names)))
+        with self._open() as file:
+            for batch in file.iter_batches(block_rows, use_threads=False):
+                rows_done += batch.num_rows
+                columns = [_values(batch.column(name)) for name in self._names]
+                yield Block(records_of(self._names, columns), rows_done / file.metadata.num_rows)
+
+    def locate(self, position: int) -> str:
+        return f"row {position + 1}"
+
+    @contextmanager
+    def _open(self) -> Iterator[ParquetFile]:
+        with tempfile.TemporaryDirectory() as folder:
+            path = self._path
+            if is_gzipped(path):
+                # Parquet is read from its end, which a gzip stream cannot seek to cheaply.
+                path = Path(folder, "unzipped.parquet")
+                with open_bytes(self._path) as packed, path.open("wb") as unpacked:
+                    shutil.copyfileobj(packed, unpacked)
+            with ParquetFile(path, buffer_size=64 * 1024, pre_buffer=False) as file:
+                yield file
+
+
+def _values(column: pa.Array) -> list[Any]:
+    if types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if types.is_temporal(column.type):
+        # Python's types hold no nanoseconds.
+        if getattr(column.type, "unit", None) == "ns":
+            column = column.cast(pa.string())
+        return list(as_json_values(column.to_pylist()))
+    plain = (types.is_primitive, types.is_string, types.is_large_string)
+    if any(is_plain(column.type) for is_plain in plain):
+        return list(column.to_pylist())
+    return list(as_json_values(column.to_pylist(maps_as_pydicts="lossy")))

@@ -1,0 +1,126 @@
+import json
+import math
+
+import pytest
+from river import datasets, evaluate, metrics
+from sklearn.metrics import precision_recall_fscore_support
+
+from streamnb.cli.model_tables import print_model
+from streamnb.model import NaiveBayes, from_bytes
+
+PHISHING = [(x, str(y).lower()) for x, y in datasets.Phishing().take(400)]
+SMALL = "id,x,zip,label\nr1,1.0,01,a\nr2,1.2,01,a\nr3,9.0,20,b\nr4,9.5,20,b\n"
+
+
+@pytest.fixture
+def phishing(write):
+    lines = [",".join(map(str, [*x.values(), y])) for x, y in PHISHING]
+    return write("\n".join([",".join([*PHISHING[0][0], "label"]), *lines]))
+
+
+@pytest.fixture
+def model_file(cli, write, tmp_path):
+    cli("train", write(SMALL, "train.csv"), "-o", tmp_path / "model")
+    return tmp_path / "model"
+
+
+@pytest.mark.parametrize("delay", [0, 25])
+def test_evaluate_agrees_with_rivers_progressive_validation(cli, phishing, delay):
+    arguments = ["--model", "plain", "--label-delay", delay, "--json"]
+    result = json.loads(cli("evaluate", phishing, *arguments).out)
+    # River counts the record itself in its delay.
+    accuracy, loss = evaluate.progressive_val_score(
+        PHISHING, NaiveBayes(), metrics.Accuracy() + metrics.CrossEntropy(), delay=delay + 1
+    )
+    assert (result["records"], result["judged"]) == (400, 399 - delay)
+    assert result["accuracy"] == pytest.approx(accuracy.get())
+    # River charges nothing for a class that the model has not met; we charge the most there is.
+    labels = [y for _, y in PHISHING]
+    unmet = sum(labels[n] not in labels[: n - delay] for n in range(delay + 1, 400))
+    charge = -unmet * math.log(1e-15) / result["judged"]
+    assert result["log_loss"] == pytest.approx(loss.get() + charge)
+
+
+def test_precision_and_recall_agree_with_scikit_learn(cli, phishing):
+    model, predictions = NaiveBayes(), []
+    for x, y in PHISHING:
+        predictions.append(model.predict_one(x))
+        model.learn_one(x, y)
+    truths = [y for _, y in PHISHING]
+    precision, recall, _, support = precision_recall_fscore_support(truths[1:], predictions[1:])
+    result = json.loads(cli("evaluate", phishing, "--model", "plain", "--json").out)
+    assert result["per_class"]["true"] == pytest.approx(
+        {"precision": precision[1], "recall": recall[1], "judged": support[1]}
+    )
+
+
+@pytest.mark.parametrize(("delay", "majority", "previous"), [(0, 2 / 5, 4 / 5), (1, 1 / 4, 2 / 4)])
+def test_baselines_know_only_what_the_model_knows(cli, write, delay, majority, previous):
+    path = write("x,label\n" + "".join(f"1,{label}\n" for label in "aaabbb"))
+    result = json.loads(cli("evaluate", path, "--label-delay", delay, "--json").out)
+    assert result["baselines"] == {"majority": majority, "previous_label": previous}
+
+
+def test_evaluate_prints_tables_and_notes(cli, write):
+    result = cli("evaluate", write("x,label\n1,ok\n2,\n3,OK.\n4,[bold]\n"))
+    assert "previous label" in result.out
+    assert "[bold]" in result.out
+    assert "no label were left out: 1" in result.err
+    assert "'OK.' and 'ok' look alike" in result.err
+
+
+@pytest.mark.parametrize("command", ["evaluate", "diagnose"])
+@pytest.mark.parametrize(
+    ("content", "flags", "message"),
+    [
+        (SMALL, ["--label", "zap"], "Did you mean 'zip'? Its columns are: id, x, zip, label"),
+        (SMALL, ["--exclude", "zap"], "no column 'zap'"),
+        ('{"x": 1, "y": "a"}', [], "no column 'label'. Its columns are: x, y"),
+        ("x,label\n", [], "no rows of data"),
+        ("x,label\n1,\n", [], "no row has a value for 'label'"),
+        ("x,key\n" + "".join(f"1,k{n}\n" for n in range(1100)), ["--label", "key"], "'key'"),
+    ],
+    ids=["label", "exclude", "jsonl", "no rows", "no labels", "id as label"],
+)
+def test_errors_name_the_cause(cli, write, command, content, flags, message):
+    result = cli(command, write(content), "--json", *flags, status=1)
+    assert message in result.err
+    assert result.out == ""
+
+
+@pytest.mark.parametrize("delay", [0, 1])
+def test_a_value_that_the_model_refuses_is_located(cli, write, delay):
+    path = write("x,label\n1,a\n\n1e200,b\n2,a\n3,a\n")
+    assert "line 4: feature 'x'" in cli("evaluate", path, "--label-delay", delay, status=1).err
+
+
+def test_train_saves_what_the_library_learns(cli, phishing, tmp_path):
+    result = cli("train", phishing, "--model", "plain", "-o", tmp_path / "model", "--json")
+    expected = NaiveBayes()
+    for x, y in PHISHING:
+        expected.learn_one(x, y)
+    saved = from_bytes((tmp_path / "model").read_bytes())
+    assert json.loads(result.out)["classes"] == saved.class_counts == expected.class_counts
+    x = PHISHING[0][0]
+    assert saved.predict_proba_one(x) == pytest.approx(expected.predict_proba_one(x))
+
+
+def test_a_failed_train_leaves_the_old_model_and_nothing_else(cli, write, model_file):
+    bad = write(SMALL + "r5,inf,20,b\n")
+    before = {path: path.read_bytes() for path in model_file.parent.iterdir()}
+    cli("train", bad, "-o", model_file, status=1)
+    assert "overwrite an input" in cli("train", bad, "-o", bad, status=1).err
+    assert "cannot write" in cli("train", bad, "-o", bad.parent / "no" / "model", status=1).err
+    assert {path: path.read_bytes() for path in model_file.parent.iterdir()} == before
+
+
+def test_model_tables_show_the_sums_and_keep_text_as_text(capsys):
+    model = NaiveBayes()
+    for x, sky in [(1, "[red]sun"), (3, "[red]sun"), (1, "[red]sun"), (3, "rain\x1b[2J")]:
+        model.learn_one({"x": x, "sky": sky}, ":smile:")
+    print_model(model.describe())
+    lines = [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert [":smile:", "4", "100.00%"] in lines
+    assert [":smile:", "2", "1"] in lines
+    assert ["[red]sun", "3", "0.75"] in lines
+    assert ["rain\\x1b[2J", "1", "0.25"] in lines

@@ -1,0 +1,108 @@
+import gzip
+import io
+import json
+from datetime import date, datetime
+from decimal import Decimal
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+from pyarrow import parquet
+
+from streamnb.events import Decoder
+from streamnb.files import DataFile, FileError, read_rows
+
+ROWS = [
+    {"id": 1, "x": 1.5, "user": {"age": 31}, "tags": ["a", "b"], "ok": True, "label": 1},
+    {"id": 2, "x": -2.0, "user": {"age": 7}, "tags": [], "ok": False, "label": 0},
+]
+LINES = "".join(json.dumps(row) + "\n" for row in ROWS)
+
+
+def parquet_bytes(table):
+    buffer = io.BytesIO()
+    parquet.write_table(table, buffer)
+    return buffer.getvalue()
+
+
+PARQUET = parquet_bytes(pa.Table.from_pylist(ROWS))
+FILES = {
+    "a.jsonl": LINES,
+    "a.ndjson.gz": gzip.compress(LINES.encode()),
+    "windows.JSONL": "\ufeff" + LINES.replace("\n", "\r\n \r\n"),
+    "unnamed": LINES.rstrip(),
+    "a.parquet": PARQUET,
+    "a.parquet.gz": gzip.compress(PARQUET),
+    "part-0": PARQUET,
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_gives_what_the_same_events_give(write, name):
+    path = write(FILES[name], name)
+    expected = [Decoder().decode(json.dumps(row).encode()) for row in ROWS]
+    assert [event[1:] for event in DataFile(path)] == expected
+    assert list(read_rows(path)) == ROWS
+
+
+def test_parquet_types_become_json_values(write):
+    table = pa.table(
+        {
+            "price": [Decimal("1.25")],
+            "day": [date(2024, 1, 2)],
+            "at": pa.array([datetime(2024, 1, 2, 3, 4, 5)], pa.timestamp("ms")),
+            "kind": pa.array(["a"]).dictionary_encode(),
+            "raw": [b"abc"],
+            "counts": pa.array([[("win", 2)]], pa.map_(pa.string(), pa.int32())),
+            "absent": pa.array([None], pa.float64()),
+        }
+    )
+    assert list(read_rows(write(parquet_bytes(table), "a.parquet"))) == [
+        {
+            "price": 1.25,
+            "day": "2024-01-02",
+            "at": "2024-01-02T03:04:05",
+            "kind": "a",
+            "raw": "abc",
+            "counts": {"win": 2},
+        }
+    ]
+
+
+def test_the_index_that_pandas_saves_is_no_feature(tmp_path):
+    pd.DataFrame({"x": [1, 2, 3]}, index=[9, 4, 7]).to_parquet(tmp_path / "a.parquet")
+    assert list(read_rows(tmp_path / "a.parquet")) == [{"x": 1}, {"x": 2}, {"x": 3}]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.jsonl", LINES * 3000 + "\n{broken\n", "line 6002: the record is not JSON"),
+        ("a.jsonl", LINES + "17\n", "line 3: the record is a number"),
+        ("a.json", json.dumps(ROWS), "JSON array"),
+        ("a.jsonl.gz", gzip.compress(LINES.encode())[:-9], "cannot read"),
+        ("a.parquet", PARQUET[:-9], "cannot read"),
+        ("a.parquet", parquet_bytes(pa.table({"label": [None, ["a"]]})), "row 2: the label"),
+    ],
+    ids=["broken", "number", "array", "cut gzip", "cut parquet", "list label"],
+)
+def test_a_bad_file_names_the_cause(write, name, content, message):
+    with pytest.raises(FileError, match=message):
+        list(DataFile(write(content, name)))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", LINES * 3000),
+        ("a.csv", "x,label\n" + "1.5,a\n" * 50_000),
+        ("a.parquet", parquet_bytes(pa.table({"x": range(120_000)}))),
+    ],
+    ids=["jsonl", "csv", "parquet"],
+)
+def test_progress_rises_to_one(write, name, content):
+    shares = []
+    for _ in DataFile(write(content, name), on_progress=shares.append):
+        pass
+    assert shares == sorted(shares)
+    assert shares[0] < shares[-1] == 1
