@@ -74,7 +74,7 @@ class Registry:
             read_json: Callable[[bytes], Any] = JSONDeserializer(
                 None,
                 schema_registry_client=self._client,
-                conf={"validate": False},
+                conf={"validate": False, "subject.name.strategy": lambda context, name: None},
                 json_decode=partial(parse_leniently, long_integer=str),
             )
             return read_json

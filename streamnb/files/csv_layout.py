@@ -46,7 +46,7 @@ class Layout:
 def find_layout(path: Path) -> Layout:
     """Take the separator that splits the most rows alike, and pass over titles above the header."""
     samples = {sep: list(islice(_rows(path, sep), _ROWS_SAMPLED)) for sep in _SEPARATORS}
-    shapes = {sep: _shape([cells for *_, cells in rows]) for sep, rows in samples.items()}
+    shapes = {sep: _shape(rows) for sep, rows in samples.items()}
     separator = max(_SEPARATORS, key=shapes.__getitem__)
     for _, last, cells in samples[separator]:
         names = [cell.strip() for cell in cells]
@@ -55,11 +55,14 @@ def find_layout(path: Path) -> Layout:
     raise FileError(f"{path} is empty: it has no header row")
 
 
-def _shape(rows: list[list[str]]) -> tuple[int, int]:
-    """How many rows have the usual width, and that width. A single column counts for nothing."""
-    widths = Counter(len(cells) for cells in rows if cells)
-    width, count = max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
-    return count if width > 1 else 0, width
+def _shape(rows: list[tuple[int, int, list[str]]]) -> tuple[float, int]:
+    """The share of lines in rows of the usual width, and that width. One column scores nothing."""
+    lines: Counter[int] = Counter()
+    for first, last, cells in rows:
+        if cells:
+            lines[len(cells)] += last - first + 1
+    width, count = max(lines.items(), key=lambda item: item[::-1], default=(1, 0))
+    return count / lines.total() if width > 1 else 0.0, width
 
 
 def _is_title(cells: list[str], width: int) -> bool:
