@@ -4,9 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from streamnb.model import NaiveBayes
+    from streamnb.model import AdaptiveNaiveBayes, NaiveBayes
+    from streamnb.snapshots import load
 
-__all__ = ["NaiveBayes"]
+__all__ = ["AdaptiveNaiveBayes", "NaiveBayes", "load"]
 
 
 def __getattr__(name: str) -> Any:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import threading
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, ClassVar, Self, TypedDict
 
 import numpy as np
@@ -198,7 +198,8 @@ class Model(Classifier):
     @property
     def drifts(self) -> int:
         """How often the error has been seen to rise. Only the adaptive model watches it."""
-        return 0
+        with self._lock:
+            return self._engine.drifts()
 
     def notes(self) -> list[str]:
         """Findings worth a user's attention, such as a feature that looks like an id."""
@@ -237,14 +238,34 @@ class Model(Classifier):
         """A copy with no short-term memory, for scoring records that do not follow on."""
         return self._combined([self], strict=True)
 
+    def relabel(self, rename: Callable[[Any], Any]) -> Self:
+        """A settled copy in which each class has the label that `rename` gives it."""
+        state = self._state(recent=False)
+        labels = [rename(label) for label in state["sums"]["labels"]]
+        if len(set(labels)) < len(labels):
+            raise ValueError(f"the classes {self.classes} would not stay distinct as {labels}")
+        for part in filter(None, (state["sums"], state["weights"])):
+            part["labels"] = labels
+        settings = self._parameters()
+        for name in ("priors", "costs", "threshold"):
+            if isinstance(settings[name], Mapping):
+                settings[name] = {rename(label): n for label, n in settings[name].items()}
+        result = type(self)(**settings)
+        result._restore([state])
+        return result
+
     def adopt(self, merged: "Model") -> None:
         """Replace the sums with another model's; scoring goes on while they are copied."""
-        engine = self._combined([merged], strict=True)._engine
+        # Classes keep their positions, by which the engine remembers its recent predictions.
+        with self._lock:
+            order = list(self._engine.context.labels)
+        order = order if set(order) <= set(merged.classes) else []
+        engine = self._combined([merged], strict=True, order=order)._engine
         with self._lock:
             engine.succeed(self._engine)
             self._engine = engine
 
-    def _combined(self, models: Iterable["Model"], strict: bool) -> Self:
+    def _combined(self, models: Iterable["Model"], strict: bool, order: Iterable[Any] = ()) -> Self:
         states = []
         for model in models:
             if model.fingerprint != self.fingerprint:
@@ -254,6 +275,8 @@ class Model(Classifier):
                 )
             states.append(model._state(recent=False))
         result = self.new_shard()
+        for label in order:
+            result._engine.sums.position_of(label)
         result._restore(merging.reconcile(states, strict))
         return result
 

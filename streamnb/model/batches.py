@@ -6,7 +6,7 @@ code for single records, so a new likelihood works in batches with nothing more 
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -176,6 +176,14 @@ def _sum_moments(
         return moments.reshape(3, classes, len(names))
 
     return _share_rows(add, len(codes), len(names))
+
+
+def records(sums: Sums, table: Table) -> Iterator[dict[Hashable, Any]]:
+    """Every row as a record. A sparse row of counts leaves out its zeros."""
+    columns = range(len(table.numeric))
+    if table.is_sparse and all(sums.kind_of(j) in SHARED_BAGS for j in columns):
+        return table.sparse_rows()
+    return table.rows(columns)
 
 
 def probabilities(engine: Engine, table: Table) -> Floats:

@@ -23,3 +23,4 @@ cdef class Engine:
     cdef bint normalise(self, object x) except -1
     cdef dict by_label(self, double[::1] numbers)
     cpdef object predict(self, object x)
+    cpdef tuple classify(self, object x)

@@ -105,6 +105,9 @@ class Engine:
         label = self.predict(x)
         return label, self.by_label(self.probabilities)
 
+    def drifts(self) -> int:
+        return 0
+
     def state(self, recent: bool) -> State | None:
         """What the engine has learned beyond the sums; `recent` includes short-term memory."""
         return None

@@ -228,7 +228,7 @@ class Sums:
 
     def absorb(self, state: State) -> Indices:
         """Add the sums of a `state` whose kinds agree with these. Gives its classes' positions."""
-        if self.context.classes == 0:
+        if not np.any(self.context.records):
             self.exponent = state["exponent"]
             self.context.unit = 2.0**self.exponent
         now = self.context.unit

@@ -1,6 +1,7 @@
 """Arrays, data frames and sparse matrices as columns, and results back in the caller's form."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,8 @@ class Table:
         self.frame: Any = None
         self.numeric: Sequence[Hashable] = []
         self.others: dict[Hashable, Any] = {}
-        if hasattr(data, "tocsr"):
+        self.is_sparse = hasattr(data, "tocsr")
+        if self.is_sparse:
             self._take_matrix(data.tocsr())
         elif isinstance(data, (np.ndarray, list, tuple)):
             self._take_array(data)
@@ -74,6 +76,13 @@ class Table:
                 yield from ({} for _ in range(block.start, block.stop))
             for row in zip(*cells, strict=True):
                 yield dict(zip(names, row, strict=True))
+
+    def sparse_rows(self) -> Iterator[dict[Hashable, Any]]:
+        matrix = self.matrix.copy()
+        matrix.sum_duplicates()
+        for start, stop in pairwise(matrix.indptr.tolist()):
+            names, cells = matrix.indices[start:stop], matrix.data[start:stop]
+            yield dict(zip(names.tolist(), cells.tolist(), strict=True))
 
     def _values(self, columns: Sequence[int], block: slice) -> list[list[Any]]:
         if self.frame is not None:

@@ -39,10 +39,15 @@ def is_number(value: object) -> bool:
 
 
 def likelihood_for(kind: str | None, value: object, numbers: type[Feature]) -> type[Feature]:
-    """The likelihood for a new feature, from its declared kind, if any, and its first value."""
+    """The likelihood for a new feature, from its declared kind, if any, and its first value.
+
+    `numbers` is the model's own likelihood for plain numbers.
+    """
     if kind == "bernoulli" and isinstance(value, Collection):
         is_flag = isinstance(value, str) and value.lower() in ("true", "false", "0", "1")
         return Bernoulli if is_flag else Presence
+    if kind == "gaussian":
+        return numbers
     if kind is not None:
         return KINDS[kind]
     if isinstance(value, (bool, np.bool_)):

@@ -13,6 +13,8 @@ cdef class Binned(Numeric):
     cdef int learn(self, Py_ssize_t c, double weight) except -1
     cdef bint score(self) except -1
     @cython.final
+    cdef bint count_bin(self, double size) noexcept
+    @cython.final
     cdef bint start_bin(self) noexcept
     @cython.final
     cdef void gather(self, Py_ssize_t place, double share) noexcept

@@ -33,14 +33,20 @@ class Binned(Numeric):
         self.histogram.add(self.x, c, weight)
 
     def score(self) -> bool:
+        # Just short of √n, so that rounding in the weights cannot add a bucket.
+        if not self.count_bin(0.999999):
+            return False
+        self.finish_bin(1.0)
+        return True
+
+    def count_bin(self, size: float) -> bool:
+        """Set `term` to each class's weight among the `size` times √n nearest records."""
         if not self.start_bin():
             return False
         histogram = self.histogram
-        # Just short of √n, so that rounding in the weights cannot add a bucket.
-        histogram.surround(self.x, 0.999999 * math.sqrt(self.total * self.context.unit))
+        histogram.surround(self.x, size * math.sqrt(self.total * self.context.unit))
         for place in range(histogram.first, histogram.last + 1):
             self.gather(place, 1.0)
-        self.finish_bin(1.0)
         return True
 
     def start_bin(self) -> bool:

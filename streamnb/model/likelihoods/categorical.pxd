@@ -5,6 +5,7 @@ cdef object category_of(object name, object value)
 
 cdef class Categorical(Counted):
     cdef public str text
+    cdef Py_ssize_t learned_row
 
     cpdef bint read(self, object value, bint learning) except -1
     cdef object key(self)

@@ -35,6 +35,7 @@ class Categorical(Counted):
     def __init__(self, name: Hashable, context: Context) -> None:
         super().__init__(name, context)
         self.text = ""
+        self.learned_row = 0
 
     def read(self, value: Any, learning: bool) -> bool:
         self.text = value if type(value) is str else category_of(self.name, value)
@@ -44,8 +45,8 @@ class Categorical(Counted):
         return values.shorten(self.text)
 
     def learn(self, c: int, weight: float) -> None:
-        row = self.row_for(self.key())
-        self.counts[row, c] += weight
+        self.learned_row = self.row_for(self.key())
+        self.counts[self.learned_row, c] += weight
         self.seen[c] += weight
         self.keep_within_limit()
 

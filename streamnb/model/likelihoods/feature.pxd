@@ -4,7 +4,7 @@ from streamnb.model cimport logs
 from streamnb.model.context cimport Context
 
 cdef class Feature:
-    cdef public object name, value
+    cdef public object name, value, track
     cdef public Context context
     cdef public double[::1] seen, term
 

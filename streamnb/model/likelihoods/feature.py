@@ -24,6 +24,8 @@ class Feature:
         self.name = name
         self.context = context
         self.value: Any = None
+        # Where the adaptive engine keeps its weights for this feature.
+        self.track: Any = None
         # Per class: the weight of the records that had this feature, and the last score.
         self.seen: Floats = np.zeros(context.capacity)
         self.term: Floats = np.zeros(context.capacity)

@@ -30,6 +30,9 @@ class Histogram:
         self.first = 0
         self.last = 0
         self.mass = 0.0
+        # What `moments` found.
+        self.mean = 0.0
+        self.m2 = 0.0
 
     def key_of(self, x: float) -> int:
         self.as_float[0] = abs(x)
@@ -102,6 +105,32 @@ class Histogram:
                 self.last += 1
                 self.mass += self.totals[self.last]
         return reach
+
+    def centre_past(self, tail: float, direction: int) -> float:
+        """The first bucket past that much weight, going up (1) or down (-1)."""
+        place = 0 if direction > 0 else self.size - 1
+        for _ in range(self.size - 1):
+            tail -= self.totals[place]
+            if tail < 0.0:
+                break
+            place += direction
+        return float(self.centres[place]) if self.size else 0.0
+
+    def moments(self, c: int, low: float, high: float) -> float:
+        """The weight of a class (-1: all), and its `mean` and `m2` with values held in a range."""
+        total = 0.0
+        self.mean = 0.0
+        self.m2 = 0.0
+        for place in range(self.size):
+            weight = self.totals[place] if c < 0 else self.counts[place, c]
+            total += weight
+            self.mean += weight * min(max(self.centres[place], low), high)
+        self.mean /= max(total, 1e-300)
+        for place in range(self.size):
+            weight = self.totals[place] if c < 0 else self.counts[place, c]
+            gap = min(max(self.centres[place], low), high) - self.mean
+            self.m2 += weight * gap * gap
+        return total
 
     def reserve(self, rows: int) -> None:
         self.keys = padded(self.keys, rows)

@@ -1,0 +1,54 @@
+import cython
+
+from streamnb.model cimport logs
+from streamnb.model.adaptive.balance cimport Balance
+from streamnb.model.adaptive.board cimport Board
+from streamnb.model.adaptive.live cimport Live
+from streamnb.model.adaptive.pending cimport Pending
+from streamnb.model.adaptive.priors cimport PriorTrack
+from streamnb.model.adaptive.track cimport Track
+from streamnb.model.engine cimport Engine
+from streamnb.model.likelihoods.feature cimport Feature
+from streamnb.model.sums cimport Sums
+
+cdef Py_ssize_t PRIOR_TRACKS, ERRORS_PER_LOOK
+
+cdef class AdaptiveEngine(Engine):
+    cdef public Board board
+    cdef public Live live
+    cdef public Pending pending
+    cdef public Balance balance
+    cdef public object watch
+    cdef public list priors, tracks
+    cdef list values
+    cdef bytearray errors
+    cdef Py_ssize_t capacity, count, awaited_classes
+    cdef public double usual_weight, unanswered, usual_unanswered
+    cdef public bint following
+
+    cpdef int score(self, object x, dict shares) except -1
+    cpdef tuple classify(self, object x)
+    @cython.locals(track=Track)
+    cdef int weigh(self) except -1
+    @cython.locals(feature=Feature)
+    cdef int line_up(self) except -1
+    cdef int write_scores(self) except -1
+    @cython.locals(prior=PriorTrack, learned=double)
+    cdef int apply_priors(self) except -1
+    @cython.locals(track=Track)
+    cdef int split_scores(self, dict shares) except -1
+    @cython.locals(feature=Feature)
+    cdef bint is_awaited(self) except -1
+    cpdef int put_aside(self) except -1
+    cdef object key(self)
+    cpdef int learn(self, object x, object y, double weight, object time, Sums shard) except -1
+    @cython.locals(track=Track, relative=double)
+    cdef int update(self, object x, Py_ssize_t c, double weight, object time) except -1
+    @cython.locals(known=Py_ssize_t, wrong=bint)
+    cdef int train(self, Py_ssize_t c, double weight) except -1
+    @cython.locals(track=Track)
+    cdef int train_tracks(self) except -1
+    @cython.locals(size=Py_ssize_t)
+    cdef int keep(self, object x, Py_ssize_t c, double weight) except -1
+    cdef int replay(self, Py_ssize_t c) except -1
+    cdef int note_error(self, bint wrong) except -1

@@ -1,0 +1,271 @@
+"""One record through the adaptive model."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from streamnb.model import logs
+from streamnb.model.adaptive import weights
+from streamnb.model.adaptive.balance import Balance
+from streamnb.model.adaptive.board import Board
+from streamnb.model.adaptive.drift import DriftWatch
+from streamnb.model.adaptive.live import Live
+from streamnb.model.adaptive.pending import Pending
+from streamnb.model.adaptive.priors import PriorTrack
+from streamnb.model.adaptive.track import Track
+from streamnb.model.arrays import Floats, State, head
+from streamnb.model.decision import Decision
+from streamnb.model.engine import Engine
+from streamnb.model.likelihoods.feature import Feature
+from streamnb.model.sums import Sums
+
+PRIOR_TRACKS = 2
+ERRORS_PER_LOOK = 4096
+
+
+class AdaptiveEngine(Engine):
+    """Two sets of weights: steady ones, good for any record, and a live blend on top of them."""
+
+    def __init__(self, sums: Sums, decision: Decision) -> None:
+        super().__init__(sums, decision)
+        self.board = Board(self.context)
+        self.capacity = self.context.capacity
+        self.priors = [PriorTrack(self.board, self.board.fade), PriorTrack(self.board, 0.5)]
+        # The prior's tracks, then those of the record last weighed, and that record's values.
+        self.tracks: list[Any] = list(self.priors)
+        self.values: list[Any] = [None, None]
+        self.count = PRIOR_TRACKS
+        self.live = Live()
+        self.pending = Pending()
+        self.balance = Balance()
+        self.watch = DriftWatch()
+        self.errors = bytearray()
+        self.usual_weight = 0.0
+        # Whether predictions follow on from the records just learned, so the live blend applies.
+        self.following = False
+        # The classes in the live prediction on the board; zero once its label has come.
+        self.awaited_classes = 0
+        self.unanswered = 0.0
+        self.usual_unanswered = 0.0
+
+    # Scoring
+
+    def score(self, x: Any, shares: dict[Hashable, Floats] | None) -> None:
+        self.sums.read(x, False)
+        self.fit_classes()
+        if self.context.classes > 0:
+            if not self.is_awaited():
+                self.put_aside()
+                self.weigh()
+                if self.following:
+                    self.live.recall(self.board, self.tracks, self.count)
+                    self.awaited_classes = self.context.classes
+            self.write_scores()
+            self.apply_priors()
+            if shares is not None:
+                self.split_scores(shares)
+
+    def classify(self, x: Any) -> tuple[Any, dict[Any, float]]:
+        # When labels dry up, the last few say less and less about what is coming.
+        self.unanswered += 1.0
+        if self.unanswered > 16.0 + 8.0 * self.usual_unanswered and self.following:
+            self.put_aside()
+            self.following = False
+        return Engine.classify(self, x)
+
+    def weigh(self) -> None:
+        """Put the steady scores of the record that the sums hold on the board."""
+        self.line_up()
+        self.board.clear()
+        for i in range(self.count):
+            track: Track = self.tracks[i]
+            track.weighed = track.weigh()
+
+    def line_up(self) -> None:
+        if self.capacity != self.context.capacity:
+            self.grow()
+        self.count = PRIOR_TRACKS + self.sums.present
+        while len(self.tracks) < self.count:
+            self.tracks.append(None)
+            self.values.append(None)
+        for i in range(self.sums.present):
+            feature: Feature = self.sums.held[i]
+            if feature.track is None:
+                feature.track = weights.track_for(feature, self.board, self.sums.present)
+            self.tracks[PRIOR_TRACKS + i] = feature.track
+            self.values[PRIOR_TRACKS + i] = feature.value
+        self.board.set_pace(self.sums.present)
+        if len(self.board.recalled) < self.live.rows(self.count) * self.capacity:
+            self.board.recalled = np.zeros(self.live.rows(self.count) * self.capacity)
+
+    def write_scores(self) -> None:
+        if self.following:
+            self.live.blend(self.board, self.tracks, self.count, self.context.classes, self.scores)
+        else:
+            for c in range(self.context.classes):
+                self.scores[c] = self.board.steady[c]
+
+    def apply_priors(self) -> None:
+        """The weights are trained on the classes as they come; fixed priors shift the result."""
+        if self.decision.uniform or self.decision.priors:
+            self.decision.write_priors(self.probabilities)
+            prior: PriorTrack = self.tracks[0]
+            for c in range(self.context.classes):
+                learned = max(logs.ratio(self.context.weights[c], prior.total), -30.0)
+                self.scores[c] += self.probabilities[c] - learned
+
+    def split_scores(self, shares: dict[Hashable, Floats]) -> None:
+        classes = self.context.classes
+        for i in range(PRIOR_TRACKS, self.count):
+            track: Track = self.tracks[i]
+            self.board.clear()
+            if track.weigh():
+                share = head(self.board.steady, classes)
+                if self.following:
+                    share = self.live.share(self.board, track, i)
+                shares[track.feature.name] = share
+        self.weigh()
+
+    def explain(self, x: Any) -> tuple[Floats, dict[Hashable, Floats]]:
+        shares: dict[Hashable, Floats] = {}
+        self.score(x, shares)
+        return head(self.scores, self.context.classes) - sum(shares.values()), shares
+
+    # Matching labels to predictions
+
+    def is_awaited(self) -> bool:
+        """Whether the sums hold the very record whose prediction is on the board."""
+        if self.awaited_classes != self.context.classes:
+            return False
+        if self.count != PRIOR_TRACKS + self.sums.present:
+            return False
+        for i in range(self.sums.present):
+            feature: Feature = self.sums.held[i]
+            at = PRIOR_TRACKS + i
+            if feature.track is not self.tracks[at] or feature.value is not self.values[at]:
+                return False
+            if type(feature.value) is list or type(feature.value) is dict:
+                # The same object may have been filled anew.
+                return False
+        return True
+
+    def put_aside(self) -> None:
+        if self.awaited_classes > 0:
+            rows = self.live.rows(self.count)
+            self.pending.put(self.key(), self.board.recalled, rows, self.awaited_classes)
+            self.awaited_classes = 0
+
+    def key(self) -> int:
+        values = tuple(self.values[PRIOR_TRACKS : self.count])
+        try:
+            return hash(values)
+        except TypeError:
+            return hash(repr(values))
+
+    # Learning
+
+    def learn(self, x: Any, y: Any, weight: float, time: float | None, shard: Sums | None) -> None:
+        Engine.learn(self, x, y, weight, time, shard)
+        c = self.balance.most_owed()
+        if c >= 0 and weight > 0.0:
+            self.replay(c)
+
+    def update(self, x: Any, c: int, weight: float, time: float | None) -> None:
+        self.fit_classes()
+        self.usual_weight += (weight - self.usual_weight) * (0.001 if self.usual_weight else 1.0)
+        self.usual_unanswered += (self.unanswered - self.usual_unanswered) * 0.01 + 1e-9
+        self.unanswered = 0.0
+        relative = min(weight / self.usual_weight, 100.0)
+        self.train(c, relative)
+        self.sums.learn(c, weight, time)
+        for i in range(self.count):
+            track: Track = self.tracks[i]
+            track.observe(c)
+        if self.balance.wants(c):
+            self.keep(x, c, relative)
+        self.following = True
+
+    def train(self, c: int, weight: float) -> None:
+        """Judge the record before the sums have seen it."""
+        board = self.board
+        known = self.context.classes
+        if not self.is_awaited():
+            self.put_aside()
+            self.weigh()
+            known = 0
+            if not self.pending.is_empty():
+                known = self.pending.take(self.key(), board.recalled, self.live.rows(self.count))
+        self.awaited_classes = 0
+        wrong = False
+        if c < known:
+            self.live.blend(board, self.tracks, self.count, known, self.scores)
+            wrong = board.judge(self.scores, known, c, weight)
+            self.live.train(board, self.tracks, self.count, known)
+        elif known == 0:
+            self.live.relax(self.tracks, self.count)
+        admitted = self.balance.admit(self.context, c, weight)
+        if self.context.records[c] > 0 and self.context.classes > 1:
+            wrong_steadily = board.judge(board.steady, self.context.classes, c, weight)
+            self.note_error(wrong if c < known else wrong_steadily)
+            if admitted:
+                self.train_tracks()
+
+    def train_tracks(self) -> None:
+        for i in range(self.count):
+            track: Track = self.tracks[i]
+            if track.weighed:
+                track.train()
+                track.steps += 1.0
+
+    def keep(self, x: Any, c: int, weight: float) -> None:
+        record = dict(x)
+        size = 64
+        for value in record.values():
+            size += 64
+            if type(value) is str:
+                size += len(value)
+            elif type(value) is list or type(value) is dict:
+                size += 64 * len(value)
+        self.balance.keep(c, record, weight, size)
+
+    def replay(self, c: int) -> None:
+        record, weight = self.balance.replay(c)
+        try:
+            self.sums.read(record, False)
+        except ValueError:
+            # Its caller has since changed a list in it, or a merge has changed a kind.
+            self.sums.read({}, False)
+        self.board.own_class = c
+        self.board.own_weight = weight * self.usual_weight * self.context.unit
+        self.weigh()
+        self.board.own_class = -1
+        self.board.judge(self.board.steady, self.context.classes, c, weight)
+        self.train_tracks()
+
+    def note_error(self, wrong: bool) -> None:
+        self.errors.append(wrong)
+        if len(self.errors) >= ERRORS_PER_LOOK:
+            self.drifts()
+
+    def drifts(self) -> int:
+        self.watch.look(self.errors)
+        self.errors.clear()
+        return self.watch.drifts
+
+    def grow(self) -> None:
+        self.capacity = self.context.capacity
+        self.board.grow()
+        for track in weights.all_tracks(self):
+            track.grow(self.capacity)
+
+    # Snapshots
+
+    def state(self, recent: bool) -> State | None:
+        return weights.state(self, recent)
+
+    def restore(self, states: list[State]) -> None:
+        weights.restore(self, states)
+
+    def succeed(self, engine: Any) -> None:
+        weights.succeed(self, engine)

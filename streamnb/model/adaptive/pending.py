@@ -1,0 +1,52 @@
+"""What the model knew when it predicted, kept until the label comes."""
+
+import numpy as np
+
+from streamnb.model.arrays import Floats
+
+# 4 MiB: about 17,000 predictions on 10 features and 2 classes.
+RING_SIZE = 2**19
+
+
+class Pending:
+    """Runs of numbers by key, in a ring where the newest overwrite the oldest."""
+
+    def __init__(self) -> None:
+        self.ring: Floats = np.zeros(0)
+        self.head = 0
+        # Where each key's run starts, for this lap of the ring and the one before.
+        self.this_lap: dict[int, int] = {}
+        self.last_lap: dict[int, int] = {}
+
+    def put(self, key: int, numbers: Floats, rows: int, classes: int) -> None:
+        size = 2 + rows * classes
+        if size <= RING_SIZE:
+            if len(self.ring) == 0:
+                self.ring = np.zeros(RING_SIZE)
+            if self.head + size > RING_SIZE:
+                self.head = 0
+                self.last_lap = self.this_lap
+                self.this_lap = {}
+            self.this_lap[key] = self.head
+            self.ring[self.head] = rows
+            self.ring[self.head + 1] = classes
+            for i in range(size - 2):
+                self.ring[self.head + 2 + i] = numbers[i]
+            self.head += size
+
+    def take(self, key: int, numbers: Floats, rows: int) -> int:
+        """Copy out the key's run, if it has that many rows. Gives its classes, or 0."""
+        start = self.this_lap.pop(key, -1)
+        if start < 0:
+            start = self.last_lap.pop(key, -1)
+            if start < self.head:
+                return 0
+        if self.ring[start] != rows:
+            return 0
+        classes = int(self.ring[start + 1])
+        for i in range(rows * classes):
+            numbers[i] = self.ring[start + 2 + i]
+        return classes
+
+    def is_empty(self) -> bool:
+        return not self.this_lap and not self.last_lap
