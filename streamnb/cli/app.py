@@ -1,6 +1,7 @@
 """The `streamnb` program: finds the commands, runs one, and turns failures into messages."""
 
 import ast
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -16,6 +17,9 @@ from streamnb.errors import StreamnbError
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line. It always ends in SystemExit."""
     arguments = sys.argv[1:] if arguments is None else list(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Names come from data, and the terminal's encoding may lack their letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _build(chosen=arguments[0] if arguments else None)(arguments, prog_name="streamnb")
     except (StreamnbError, OSError) as error:

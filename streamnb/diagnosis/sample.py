@@ -4,6 +4,7 @@ import heapq
 import random
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ Floats = NDArray[np.float64]
 MAX_ROWS = 20_000
 MAX_CELLS = 2_000_000
 MAX_COLUMNS = 2_000
+_position = itemgetter(1)
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,11 @@ def draw_sample(file: DataFile) -> Sample:
                 cells -= len(dropped)
     if not kept:
         raise file.no_labels()
-    kept.sort(key=lambda row: row[1])
+    names = dict.fromkeys(name for row in sorted(kept, key=_position) for name in row[2])
+    if len(names) > MAX_COLUMNS:
+        raise FileError(f"{file.path} has over {MAX_COLUMNS:,} features: pick some with --include")
+    # Rows that each have a few of many names take more room as columns than they did as rows.
+    kept = sorted(heapq.nlargest(MAX_CELLS // max(len(names), 1), kept), key=_position)
     classes = _encode([label for *_, label in kept])
     if classes.max() >= MAX_CLASSES:
         raise FileError(
@@ -63,9 +69,6 @@ def draw_sample(file: DataFile) -> Sample:
             "which is more classes than a model holds"
         )
     rows = [features for _, _, features, _ in kept]
-    names = dict.fromkeys(name for row in rows for name in row)
-    if len(names) > MAX_COLUMNS:
-        raise FileError(f"{file.path} has over {MAX_COLUMNS:,} features: pick some with --include")
     columns = [_column(name, [row.get(name) for row in rows]) for name in names]
     return Sample(records, classes, [column for column in columns if column.values])
 

@@ -7,7 +7,8 @@ cdef class Decoder:
     cdef readonly frozenset included, excluded
     cdef frozenset _whole
     cdef bint _filters
-    cdef object _features, _read_framed
+    cdef readonly dict kinds
+    cdef object _kind_of_all, _read_framed
 
     cpdef tuple decode(self, bytes value)
     cpdef tuple consume(self, dict row)

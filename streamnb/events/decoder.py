@@ -39,13 +39,13 @@ class Decoder:
         features: Mapping[str, str] | str | None = None,
         read_framed: Callable[[bytes], Any] | None = None,
     ) -> None:
-        kinds = features if isinstance(features, Mapping) else {}
+        kinds = self.kinds = dict(features) if isinstance(features, Mapping) else {}
+        self._kind_of_all = features if isinstance(features, str) else None
         self.label = label
         self.id = id
         self.included = frozenset(include)
         self.excluded = frozenset([*exclude, *[n for n in kinds if kinds[n] == "ignore"]])
         self._filters = len(self.included) + len(self.excluded) > 0
-        self._features = features
         self._read_framed = read_framed
         # Flattening stops at these, unless the label or the id lies further in.
         whole = [label, id, *self.excluded, *[n for n in kinds if kinds[n] in BAG_KINDS]]
@@ -122,7 +122,7 @@ class Decoder:
 
     def kind_of(self, name: str) -> str | None:
         """The kind that was declared for this field."""
-        return self._features.get(name) if isinstance(self._features, Mapping) else self._features
+        return self.kinds.get(name, self._kind_of_all)
 
     def _parse_framed(self, value: bytes) -> Any:
         if self._read_framed is None:

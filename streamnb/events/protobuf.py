@@ -12,6 +12,8 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 
 from streamnb.events.json_records import as_json_values
 
+# A record is read by its writer's schema alone, so a deserialiser needs no topic or subject.
+NO_SUBJECT = {"subject.name.strategy": lambda context, record_name: None}
 _DESCRIPTOR_FORMAT = "serialized"
 _HAVE_JSON_FORMS = {f"google/protobuf/{name}.proto" for name in ("timestamp", "duration", "struct")}
 
@@ -32,7 +34,7 @@ class ProtobufReader:
         header.from_bytes(BytesIO(value))
         path = tuple(header.message_indexes or ())
         if path not in self._deserializers:
-            self._deserializers[path] = ProtobufDeserializer(self._message_class(path))
+            self._deserializers[path] = ProtobufDeserializer(self._message_class(path), NO_SUBJECT)
         return as_json_values(_message(self._deserializers[path](value)))
 
     def _message_class(self, path: tuple[int, ...]) -> Any:

@@ -1,5 +1,7 @@
 """Avro, JSON Schema and Protobuf records in Schema Registry framing."""
 
+import json
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache, partial
@@ -13,7 +15,7 @@ from confluent_kafka.schema_registry.json_schema import JSONDeserializer
 
 from streamnb.errors import StreamnbError
 from streamnb.events.json_records import as_json_values, parse_leniently
-from streamnb.events.protobuf import ProtobufReader
+from streamnb.events.protobuf import NO_SUBJECT, ProtobufReader
 from streamnb.events.refusals import Refused, RegistryError
 
 if TYPE_CHECKING:
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 # The caller tries again, and must stay responsive meanwhile. By default the client waits for ever.
 _DEFAULTS = {"timeout": 5, "max.retries": 0}
 _NUMERIC_ENDINGS = ("timeout", "retries", "capacity", ".ms", ".sec")
+_NUMBER = re.compile(r"(0|[1-9][0-9]*)(\.[0-9]+)?")
 _SCHEMAS_KEPT = 1_000
 _SCHEMA_NOT_FOUND = 40403
 
@@ -47,10 +50,8 @@ class Registry:
         properties: dict[str, Any] = {}
         for name, secret in settings.registry_properties.items():
             value = secret if isinstance(secret, bool) else secret.get_secret_value()
-            is_number = (
-                name.endswith(_NUMERIC_ENDINGS) and str(value).replace(".", "", 1).isdecimal()
-            )
-            properties[name] = float(value) if is_number else value
+            is_number = name.endswith(_NUMERIC_ENDINGS) and _NUMBER.fullmatch(str(value))
+            properties[name] = json.loads(str(value)) if is_number else value
         return cls(settings.registry.get_secret_value() if settings.registry else "", properties)
 
     def read(self, value: bytes) -> Any:
@@ -74,7 +75,7 @@ class Registry:
             read_json: Callable[[bytes], Any] = JSONDeserializer(
                 None,
                 schema_registry_client=self._client,
-                conf={"validate": False, "subject.name.strategy": lambda context, name: None},
+                conf={"validate": False, **NO_SUBJECT},
                 json_decode=partial(parse_leniently, long_integer=str),
             )
             return read_json

@@ -21,24 +21,25 @@ class Layout:
     separator: str
     header: list[str]
     header_end: int  # the number of the header's last line
+    is_quoted: bool = True
 
     def line_of(self, position: int) -> int:
         """The line on which a row starts. A cell may span lines, so this reads the file again."""
         full = (line for line, cells in self._body() if len(cells) == len(self.header))
         return next(islice(full, position, None), 0)
 
-    def check_rows(self) -> None:
-        """Raise on the first row that is misquoted, not UTF-8, or not as wide as the header."""
-        for line, cells in self._body(strict=True):
+    def check_rows(self, strict: bool = False) -> None:
+        """Raise on a row that is not UTF-8, not as wide as the header or, if strict, misquoted."""
+        for line, cells in self._body(strict):
             if len(cells) != len(self.header) and any(map(str.strip, cells)):
                 raise FileError(
                     f"{self.path}, line {line}: {len(cells)} cells, but the header on line "
-                    f"{self.header_end} has {len(self.header)}. Put quotes around a cell that "
-                    f"holds {self.separator!r}, and remove any text around the table."
+                    f"{self.header_end} has {len(self.header)}. Look for a {self.separator!r} "
+                    "outside quotes, a quote left open, or text that is not part of the table."
                 )
 
     def _body(self, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
-        for first, _, cells in _rows(self.path, self.separator, strict):
+        for first, _, cells in _rows(self.path, self.separator, strict, self.is_quoted):
             if first > self.header_end:
                 yield first, cells
 
@@ -71,11 +72,14 @@ def _is_title(cells: list[str], width: int) -> bool:
     return is_comment or (width > 1 and not any(cells[1:]))
 
 
-def _rows(path: Path, separator: str, strict: bool = False) -> Iterator[tuple[int, int, list[str]]]:
+def _rows(
+    path: Path, separator: str, strict: bool = False, is_quoted: bool = True
+) -> Iterator[tuple[int, int, list[str]]]:
     """Each row with the numbers of its first and last lines."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     with io.TextIOWrapper(open_bytes(path), "utf-8-sig", "surrogateescape", newline="") as text:
-        reader = csv.reader(_lines(path, text), delimiter=separator, strict=strict)
+        quote = '"' if is_quoted else None
+        reader = csv.reader(_lines(path, text), delimiter=separator, quotechar=quote, strict=strict)
         first = 1
         try:
             for cells in reader:

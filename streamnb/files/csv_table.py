@@ -1,7 +1,7 @@
 """CSV and TSV, read twice: once to learn what each column holds, then for its values."""
 
-from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -30,9 +30,18 @@ class CsvTable:
         self.columns: list[str] | None = [name for name in self._names if name]
         wanted = max(_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * len(self._names))
         self._block_bytes = min(wanted, MAX_BYTES)
+        self._only_blanks_are_ragged = False
 
     def blocks(self) -> Iterator[Block]:
-        tallies, total = self._survey()
+        try:
+            tallies, total = self._survey()
+        except FileError:
+            if self._layout.separator != "\t":
+                raise
+            # Spreadsheets quote the cells of TSV, but in its other form a quote is just text.
+            self._layout = replace(self._layout, is_quoted=False)
+            self._only_blanks_are_ragged = False
+            tallies, total = self._survey()
         if not total:
             return
         readers = self._choose_readers(tallies)
@@ -57,9 +66,6 @@ class CsvTable:
         # pandas and R write the row names under an empty heading.
         if not names[0] and self._decoder.id not in names:
             names[0] = self._decoder.id
-        for name, count in Counter(names).items():
-            if name and count > 1:
-                raise FileError(f"{self._path} has {count} columns named {name!r}")
         return names
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
@@ -72,8 +78,9 @@ class CsvTable:
         )
         parsing = csv.ParseOptions(
             delimiter=self._layout.separator,
+            quote_char='"' if self._layout.is_quoted else False,
             newlines_in_values=True,
-            invalid_row_handler=self._skip_if_blank,
+            invalid_row_handler=(lambda row: "skip") if self._only_blanks_are_ragged else None,
         )
         converting = csv.ConvertOptions(
             column_types=dict.fromkeys(keys, pa.string()),
@@ -82,9 +89,6 @@ class CsvTable:
         )
         with pa.input_stream(self._path, "gzip" if is_gzipped(self._path) else None) as stream:
             yield from csv.open_csv(stream, reading, parsing, converting)
-
-    def _skip_if_blank(self, row: csv.InvalidRow) -> str:
-        return "error" if row.text.replace(self._layout.separator, "").strip() else "skip"
 
     def _survey(self) -> tuple[list[Tally], int]:
         tallies = [Tally() for _ in self._names]
@@ -95,17 +99,20 @@ class CsvTable:
                     tally.add(cells, total)
                 total += batch.num_rows
         except pa.ArrowInvalid:
-            # Arrow names no line. If no row is at fault, then one is longer than a block.
-            self._layout.check_rows()
-            if not self._layout.line_of(0):
+            # Arrow names no line. If no row is at fault, one is blank or longer than a block.
+            if not self._only_blanks_are_ragged:
+                self._layout.check_rows()
+                self._only_blanks_are_ragged = True
+            elif not self._layout.line_of(0):
                 return tallies, 0
-            if self._block_bytes > MAX_BYTES:
+            elif self._block_bytes <= MAX_BYTES:
+                self._block_bytes *= 4
+            else:
                 raise
-            self._block_bytes *= 4
             return self._survey()
         if any(tally.spans_lines for tally in tallies):
             # Arrow lets a stray quote swallow the rows after it in silence.
-            self._layout.check_rows()
+            self._layout.check_rows(strict=True)
         return tallies, total
 
     def _choose_readers(self, tallies: list[Tally]) -> dict[int, Reader]:

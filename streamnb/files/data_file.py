@@ -1,6 +1,7 @@
 """A file of any supported format as a stream of events."""
 
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,6 +31,9 @@ class DataFile:
         self._on_progress = on_progress
         with _reading(self.path):
             self._source = _open_source(self.path, self.decoder)
+        for name, count in Counter(self.columns).items():
+            if count > 1:
+                raise FileError(f"{self.path} has {count} columns named {name!r}")
 
     @property
     def columns(self) -> list[str] | None:
@@ -59,12 +63,16 @@ class DataFile:
         return FileError(f"{self.path}, {self._source.locate(position)}: {cause}")
 
     def require_columns(self) -> None:
-        """Raise at once if the header lacks the label, or a field that a setting names."""
+        """Raise at once if the header lacks the label, or a setting seems to misspell a column."""
         if self.columns is None:
             return
-        # A misspelt exclusion would leave in the very column that was meant to go.
-        for name in (self.decoder.label, *sorted(self.decoder.included | self.decoder.excluded)):
-            if not any(overlap(name, column) for column in self.columns):
+        decoder, columns = self.decoder, set(self.columns)
+        needed = {decoder.label, *decoder.included}
+        named = {*needed, *decoder.excluded, *decoder.kinds}
+        for name in [decoder.label, *sorted(named - columns)]:
+            is_absent = not any(overlap(name, column) for column in columns)
+            # Settings shared with a topic may well name fields that this file does not have.
+            if is_absent and (name in needed or did_you_mean(name, columns - named)):
                 raise self._no_such_column(name, self.columns)
 
     def no_labels(self) -> FileError:
@@ -109,7 +117,7 @@ def overlap(name: str, column: str) -> bool:
 def _open_source(path: Path, decoder: Decoder) -> Source:
     # Each reader is imported on demand, since loading Arrow takes longer than a small file does.
     if path.exists() and not path.is_file():
-        raise FileError(f"{path} is not a regular file")
+        raise FileError(f"{path} is not a regular file: a folder or a pipe cannot be read")
     with open_bytes(path) as file:
         start = file.read(64).removeprefix(b"\xef\xbb\xbf").lstrip()
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix

@@ -13,50 +13,13 @@ from streamnb.scoring import Scorecard
 def evaluate(model: Model, file: DataFile, label_delay: int = 0) -> dict[str, Any]:
     """Predict each row, then learn it once `label_delay` more rows have been predicted."""
     card = Scorecard()
-    waiting: deque[tuple[int, Any, dict[str, Any], str | None]] = deque()
-    classify, learn = model.classify_one, model.learn_one
-    records = unlabelled = position = 0
-    try:
-        for event in file:
-            position, _, features, label = event
-            records += 1
-            if label is None:
-                unlabelled += 1
-            else:
-                prediction, probabilities = classify(features)
-                card.judge(label, prediction, probabilities)
-            if label_delay:
-                waiting.append(event)
-                if records <= label_delay:
-                    continue
-                position, _, features, label = waiting.popleft()
-            if label is not None:
-                learn(features, label)
-                card.reveal(label)
-    except ValueError as error:
-        raise _refusal(file, position, error) from None
-    if records == unlabelled:
-        raise file.no_labels()
+    records, unlabelled = _learn(model, file, card, label_delay)
     return {"records": records, "unlabelled": unlabelled, **card.summary()}
 
 
 def train(model: Model, file: DataFile) -> int:
     """Learn every row that has a label. Returns how many had none."""
-    learn = model.learn_one
-    records = unlabelled = position = 0
-    try:
-        for event in file:
-            position, _, features, label = event
-            records += 1
-            if label is None:
-                unlabelled += 1
-            else:
-                learn(features, label)
-    except ValueError as error:
-        raise _refusal(file, position, error) from None
-    if records == unlabelled:
-        raise file.no_labels()
-    return unlabelled
+    return _learn(model, file, None, 0)[1]
 
 
 def predict(model: Model, file: DataFile) -> Iterator[tuple[Any, Any, dict[Any, float]]]:
@@ -68,6 +31,35 @@ def predict(model: Model, file: DataFile) -> Iterator[tuple[Any, Any, dict[Any, 
         except ValueError as error:
             raise _refusal(file, position, error) from None
         yield event_id, prediction, probabilities
+
+
+def _learn(model: Model, file: DataFile, card: Scorecard | None, delay: int) -> tuple[int, int]:
+    waiting: deque[tuple[int, Any, dict[str, Any], str | None]] = deque()
+    classify, learn = model.classify_one, model.learn_one
+    records = unlabelled = position = 0
+    try:
+        for event in file:
+            position, _, features, label = event
+            records += 1
+            if label is None:
+                unlabelled += 1
+            elif card is not None:
+                prediction, probabilities = classify(features)
+                card.judge(label, prediction, probabilities)
+            if delay:
+                waiting.append(event)
+                if records <= delay:
+                    continue
+                position, _, features, label = waiting.popleft()
+            if label is not None:
+                learn(features, label)
+                if card is not None:
+                    card.reveal(label)
+    except ValueError as error:
+        raise _refusal(file, position, error) from None
+    if records == unlabelled:
+        raise file.no_labels()
+    return records, unlabelled
 
 
 def _refusal(file: DataFile, position: int, error: ValueError) -> FileError:

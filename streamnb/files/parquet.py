@@ -16,6 +16,7 @@ from streamnb.files.records import records_of
 from streamnb.files.source import Block, is_gzipped, open_bytes
 
 _BLOCK_CELLS = 50_000
+_MOST_BLOCK_ROWS = 2_000
 _PANDAS_INDEX = "__index_level_"
 
 
@@ -28,7 +29,7 @@ class Parquet:
 
     def blocks(self) -> Iterator[Block]:
         rows_done = 0
-        block_rows = max(64, _BLOCK_CELLS // max(1, len(self._names)))
+        block_rows = min(max(64, _BLOCK_CELLS // max(1, len(self._names))), _MOST_BLOCK_ROWS)
         with self._open() as file:
             for batch in file.iter_batches(block_rows, use_threads=False):
                 rows_done += batch.num_rows

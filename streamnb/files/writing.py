@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -48,10 +49,13 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def write_json_lines(predictions: Iterable[Prediction], file: IO[bytes]) -> None:
-    options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
-    for event_id, label, probabilities in predictions:
-        record = {"id": event_id, "prediction": str(label), "probabilities": probabilities}
-        file.write(orjson.dumps(record, option=options))
+    lines = (
+        orjson.dumps({"id": event_id, "prediction": label, "probabilities": probabilities}) + b"\n"
+        for event_id, label, probabilities in predictions
+    )
+    # Standard output may be unbuffered.
+    while chunk := b"".join(islice(lines, 1_000)):
+        file.write(chunk)
 
 
 def write_csv(predictions: Iterable[Prediction], classes: list[Any], file: IO[bytes]) -> None:

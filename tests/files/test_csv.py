@@ -133,9 +133,9 @@ def test_labels_and_ids_are_never_lost_to_their_type(write):
         ("x,label\n1,a\n\n1,2,a\n1,a\n", "line 4: 3 cells, but the header on line 1 has 2"),
         ("x,y,label\n1,2,a\n1,2", "line 3: 2 cells"),
         ('label,x\na,fine\nb,"open\na,lost\nb,lost\n', "line 3: a quoted cell does not end"),
-        ('label\tx\nb\t"open\na\tlost\nb\tsays "hi" too\n', "line 2: a quoted cell does not end"),
         ("x,label\n1,a\n2,é\n".encode("cp1252"), "line 3: this is not UTF-8"),
         (b"x,label\n" + b"1,a\n" * 99 + b"2,\xe9\n", "line 101: this is not UTF-8"),
+        (b"x,label\n" + b"1,a\n" * 99 + b"\xe9\n", "line 101: this is not UTF-8"),
         ("x,label\n1,a\n".encode("utf-16"), "not UTF-8"),
         ('x,label\n"1,234.5",a\n"2,000.0",b\n', "line 2.*'1,234.5' is not a plain number"),
         ("x,label\n12%,a\n15%,b\n", "'12%' is not a plain number"),
@@ -146,6 +146,7 @@ def test_labels_and_ids_are_never_lost_to_their_type(write):
     ],
     ids=lambda value: ascii(value)[:30],
 )
+@pytest.mark.filterwarnings("error")
 def test_a_bad_file_names_the_cause(write, content, message):
     with pytest.raises(FileError, match=message):
         events(write(content))
@@ -154,6 +155,13 @@ def test_a_bad_file_names_the_cause(write, content, message):
 @pytest.mark.parametrize("content", ["x,label", "x,label\n", "x,label\n\n,\n"])
 def test_a_header_alone_has_no_rows(write, content):
     assert events(write(content)) == []
+
+
+def test_tsv_with_and_without_quoting(write):
+    plain = write('label\tx\nb\t"open\na\tkept\nb\tsays "hi" too\n')
+    assert [row["x"] for row in read_rows(plain)] == ['"open', "kept", 'says "hi" too']
+    quoted = write('label\tx\nb\t"two\nlines"\n')
+    assert [row["x"] for row in read_rows(quoted)] == ["two\nlines"]
 
 
 def test_a_single_column_of_text(write):
