@@ -25,8 +25,11 @@ class Layout:
 
     def line_of(self, position: int) -> int:
         """The line on which a row starts. A cell may span lines, so this reads the file again."""
-        full = (line for line, cells in self._body() if len(cells) == len(self.header))
-        return next(islice(full, position, None), 0)
+        return next((line for line, _ in islice(self._full_rows(), position, None)), 0)
+
+    def blank_rows(self) -> Iterator[bool]:
+        """For each row, whether it is only separators and spaces."""
+        return (not any(map(str.strip, cells)) for _, cells in self._full_rows())
 
     def check_rows(self, strict: bool = False) -> None:
         """Raise on a row that is not UTF-8, not as wide as the header or, if strict, misquoted."""
@@ -37,6 +40,9 @@ class Layout:
                     f"{self.header_end} has {len(self.header)}. Look for a {self.separator!r} "
                     "outside quotes, a quote left open, or text that is not part of the table."
                 )
+
+    def _full_rows(self) -> Iterator[tuple[int, list[str]]]:
+        return ((line, cells) for line, cells in self._body() if len(cells) == len(self.header))
 
     def _body(self, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
         for first, _, cells in _rows(self.path, self.separator, strict, self.is_quoted):

@@ -1,8 +1,9 @@
 """CSV and TSV, read twice: once to learn what each column holds, then for its values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 from pyarrow import csv
@@ -47,10 +48,18 @@ class CsvTable:
         readers = self._choose_readers(tallies)
         names = [self._names[index] for index in readers]
         done = 0
+        blank_rows = enumerate(self._layout.blank_rows())
         for batch in self._batches():
-            done += batch.num_rows
             values = [read(batch.column(index)) for index, read in readers.items()]
-            yield Block(records_of(names, values), done / total)
+            rows: Iterable[dict[str, Any] | None] = records_of(names, values)
+            if all(None in column for column in values):
+                # "NA,NA" is a row of data and "," is not. Only the text tells them apart.
+                rows = [
+                    None if not row and next(b for n, b in blank_rows if n == position) else row
+                    for position, row in enumerate(rows, done)
+                ]
+            done += batch.num_rows
+            yield Block(rows, done / total)
 
     def locate(self, position: int) -> str:
         return f"line {self._layout.line_of(position)}"

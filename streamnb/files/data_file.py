@@ -97,7 +97,7 @@ class DataFile:
         with _reading(self.path):
             for block in self._source.blocks():
                 for row in block.rows:
-                    if row:
+                    if row is not None:
                         yield position, row
                     position += 1
                 if self._on_progress:

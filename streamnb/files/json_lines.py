@@ -22,7 +22,7 @@ class JsonLines:
             # The bound on the last line keeps a file without line ends out of memory.
             while chunk := file.read(_BLOCK_BYTES) + file.readline(MAX_BYTES + 1):
                 offset = os.lseek(file.fileno(), 0, os.SEEK_CUR)
-                yield Block([line.strip() for line in chunk.splitlines()], offset / size)
+                yield Block([line.strip() or None for line in chunk.splitlines()], offset / size)
 
     def locate(self, position: int) -> str:
         return f"line {position + 1}"

@@ -13,9 +13,9 @@ class FileError(StreamnbError):
 
 
 class Block(NamedTuple):
-    """Consecutive rows, each a record or a line of JSON. An empty one stands for a blank row."""
+    """Consecutive rows, each a record or a line of JSON. None stands for a blank row."""
 
-    rows: Iterable[dict[str, Any] | bytes]
+    rows: Iterable[dict[str, Any] | bytes | None]
     share_done: float
 
 

@@ -164,6 +164,11 @@ def test_tsv_with_and_without_quoting(write):
     assert [row["x"] for row in read_rows(quoted)] == ["two\nlines"]
 
 
+def test_a_row_of_missing_values_is_a_row_and_a_blank_one_is_not(write):
+    rows = list(read_rows(write("x,y\n" + "1,2\n" * MANY + ",\nNA,NA\n\n , \n3,\n")))
+    assert rows[MANY:] == [{}, {"x": 3}]
+
+
 def test_a_single_column_of_text(write):
     rows = list(read_rows(write('text\n"hello, you"\nfine; thanks\nbye\n')))
     assert rows == [{"text": "hello, you"}, {"text": "fine; thanks"}, {"text": "bye"}]
