@@ -1,0 +1,1 @@
+"""Benchmarks of the Kafka pipeline. Run each with `python -m`; it starts its own broker."""

@@ -1,0 +1,91 @@
+"""What the commands that talk to Kafka share."""
+
+import gc
+import logging
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Annotated
+
+import typer
+from pydantic import BaseModel
+
+from streamnb.cli.app import printable
+from streamnb.kafka import connect
+from streamnb.kafka.interface import Cluster
+from streamnb.kafka.patience import Patience
+from streamnb.pipeline.logs import Formatter, Narrator
+from streamnb.pipeline.loop import Mode, Pipeline
+from streamnb.settings import EventSettings, ModelSettings, RegistrySettings, Settings
+from streamnb.settings.pipeline import ConnectionSettings, LoopSettings, NameSettings
+from streamnb.snapshots import Store, open_store, state_topic
+
+PIPELINE_FLAGS: tuple[type[BaseModel] | str, ...] = (
+    NameSettings,
+    ConnectionSettings,
+    LoopSettings,
+    EventSettings,
+    RegistrySettings,
+    ModelSettings,
+    "port",
+)
+STATE_FLAGS: tuple[type[BaseModel] | str, ...] = (ConnectionSettings, "input", "group", "state")
+StateArgument = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[STATE]",
+        help="A snapshot directory or kafka:TOPIC. By default, the one that the settings name.",
+    ),
+]
+
+
+def start_logging(settings: Settings, level: int = logging.INFO) -> None:
+    """To standard error. The Kafka clients' own logs stay off: theirs can hold passwords."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(Formatter(settings.log_format == "json", printable))
+    log = logging.getLogger("streamnb")
+    log.handlers, log.level = [handler], level
+
+
+def open_cluster(settings: Settings, patience: Patience | None = None) -> Cluster:
+    return connect(settings.bootstrap, settings.client, settings.plain_properties(), patience)
+
+
+@contextmanager
+def opened_store(place: str, settings: Settings, create: bool = False) -> Iterator[Store]:
+    start_logging(settings)
+    with ExitStack() as stack:
+        cluster = stack.enter_context(open_cluster(settings)) if state_topic(place) else None
+        yield open_store(place, cluster, create)
+
+
+@contextmanager
+def stopped_by_signals(patience: Patience) -> Iterator[None]:
+    """The first SIGTERM or Ctrl-C asks for a clean stop. A second Ctrl-C does not wait for it."""
+
+    def stop(number: int, _: object) -> None:
+        if patience.stopping and number == signal.SIGINT:
+            raise KeyboardInterrupt
+        patience.stop()
+
+    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def serve(mode: Mode, settings: Settings) -> None:
+    start_logging(settings)
+    _ = settings.input_topic, settings.new_model()  # refuse bad settings before connecting
+    patience, narrator = Patience(), Narrator()
+    with (
+        stopped_by_signals(patience),
+        open_cluster(settings, patience) as cluster,
+        Pipeline(mode, settings, cluster) as pipeline,
+    ):
+        pipeline.observe(narrator, in_detail=False)
+        gc.freeze()  # the collector need not look through the imported modules again and again
+        pipeline.run()
+        narrator.report(pipeline, "stopped")

@@ -1,0 +1,77 @@
+"""Replay a file into a topic, as JSON events, at a chosen rate."""
+
+import secrets
+import sys
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import orjson
+import typer
+
+from streamnb.cli.commands._pipeline import open_cluster, stopped_by_signals
+from streamnb.cli.flags import with_settings
+from streamnb.errors import StreamnbError
+from streamnb.events import Decoder
+from streamnb.files import DataFile
+from streamnb.kafka.patience import Patience
+from streamnb.pipeline.replay import Outgoing, replay
+from streamnb.settings import Settings
+from streamnb.settings.pipeline import ConnectionSettings
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="CSV, TSV, JSON Lines or Parquet.")]
+Partitions = Annotated[int, typer.Option(min=1, help="Of a topic that has to be created.")]
+
+
+@with_settings(
+    "input", "labels_topic", "label_delay", "rate", ConnectionSettings, "label", "id", "features"
+)
+def main(settings: Settings, file: File, partitions: Partitions = 4) -> None:
+    """Replay a file into a topic, as JSON events keyed by their id, at a chosen rate.
+
+    With --labels-topic, each label goes there instead, --label-delay events after its own.
+    """
+    topic, patience = settings.input_topic, Patience()
+    if settings.labels_topic == topic:
+        raise StreamnbError(f"--input and --labels-topic both name the topic {topic}")
+    data = DataFile(file, Decoder.from_settings(settings))
+    items = _with_late_labels if settings.labels_topic else _whole
+    # A first pass finds a bad row before anything has been sent.
+    total = sum(record[0] == topic for item in items(data, settings) for record in item)
+    with stopped_by_signals(patience), open_cluster(settings, patience) as cluster:
+        for name in filter(None, (topic, settings.labels_topic)):
+            if cluster.topic(name) is None:
+                print(f"Creating the topic {name}.", file=sys.stderr)
+            partitions = cluster.ensure_topic(name, partitions).partitions
+        writer = cluster.writer()
+        try:
+            sent = replay(items(data, settings), writer, settings.rate, lambda: patience.stopping)
+        finally:
+            writer.close()
+    print(f"Sent {min(sent, total):,} of {total:,} events to {topic}.")
+
+
+def _whole(data: DataFile, settings: Settings) -> Iterator[list[Outgoing]]:
+    for row in data.rows():
+        yield [(settings.input_topic, _key(row.get(settings.id)), orjson.dumps(row))]
+
+
+def _with_late_labels(data: DataFile, settings: Settings) -> Iterator[list[Outgoing]]:
+    data.require_columns()
+    prefix = secrets.token_hex(4)  # so that the keys of two replays differ
+    due: deque[list[Outgoing]] = deque()
+    for position, event_id, features, label in data:
+        event_id = f"{prefix}-{position}" if event_id is None else event_id
+        key, event = _key(event_id), orjson.dumps({settings.id: event_id, **features})
+        late = (str(settings.labels_topic), key, orjson.dumps({"label": label}))
+        due.append([] if label is None else [late])
+        labels = due.popleft() if len(due) > settings.label_delay else []
+        yield [(settings.input_topic, key, event), *labels]
+    yield from due
+
+
+def _key(event_id: Any) -> bytes | None:
+    if event_id is None:
+        return None
+    return event_id.encode() if isinstance(event_id, str) else orjson.dumps(event_id)

@@ -1,0 +1,10 @@
+"""Score each event of a topic, then learn from it if it has a label."""
+
+from streamnb.cli.commands._pipeline import PIPELINE_FLAGS, serve
+from streamnb.cli.flags import with_settings
+from streamnb.settings import Settings
+
+
+@with_settings(*PIPELINE_FLAGS)
+def main(settings: Settings) -> None:
+    serve("run", settings)

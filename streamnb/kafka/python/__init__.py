@@ -1,0 +1,1 @@
+"""The interfaces on kafka-python."""

@@ -1,0 +1,134 @@
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from kafka import ConsumerRebalanceListener, OffsetAndMetadata, TopicPartition
+from kafka.errors import KafkaError, OffsetOutOfRangeError, RetriableError
+
+from streamnb.kafka.interface import Batch, GroupListener, KafkaProblem, OffsetGone, Part
+from streamnb.kafka.patience import Patience
+
+JOIN_POLL_SECONDS = 0.1
+
+
+def commits(offsets: Mapping[Part, int]) -> dict[Any, Any]:
+    return {TopicPartition(*part): OffsetAndMetadata(at, "", -1) for part, at in offsets.items()}
+
+
+def fetch(consumer: Any, timeout: float) -> dict[Any, list[Any]]:
+    try:
+        return dict(consumer.poll(timeout_ms=timeout * 1000))
+    except OffsetOutOfRangeError as error:
+        raise OffsetGone(tuple(next(iter(error.args[0])))) from None
+    except RetriableError:
+        return {}
+    except KafkaError as error:
+        raise KafkaProblem(f"cannot read from Kafka: {error}") from None
+
+
+def batches_of(
+    consumer: Any, fetched: Mapping[Any, list[Any]], positions: dict[Any, int]
+) -> list[Batch]:
+    """A batch for each partition that has moved since `positions`, which are brought up to date."""
+    batches = []
+    for part, known in positions.items():
+        records = fetched.get(part, ())
+        # Only the position shows that transaction markers were passed.
+        position = records[-1].offset + 1 if records else consumer.position(part, timeout_ms=0)
+        if position is not None and position > known:
+            positions[part] = position
+            batches.append(
+                Batch(
+                    part.topic,
+                    part.partition,
+                    position,
+                    [record.offset for record in records],
+                    [record.key for record in records],
+                    [record.value for record in records],
+                    [record.timestamp for record in records],
+                )
+            )
+    return batches
+
+
+class PythonReader(ConsumerRebalanceListener):  # type: ignore[misc]
+    """The listener methods run on the client's network thread, while `poll` waits for them."""
+
+    def __init__(
+        self, consumer: Any, topics: list[str], listener: GroupListener, patience: Patience
+    ) -> None:
+        self._consumer = consumer
+        self._listener: GroupListener | None = listener
+        self._patience = patience
+        self._positions: dict[Any, int] = {}
+        self._uncommitted: dict[Any, Any] = {}
+        self._joining = True
+        self._failure: Exception | None = None
+        consumer.subscribe(topics, listener=self)
+        # This waits for the topics' metadata. A join that outruns it has to be repeated.
+        with suppress(KafkaError):
+            consumer.end_offsets([TopicPartition(topic, 0) for topic in topics], timeout_ms=5000)
+
+    def poll(self, timeout: float) -> list[Batch]:
+        fetched = fetch(self._consumer, timeout)
+        wait = self._patience.begin("join the consumer group")
+        # A join that ends between two polls is thrown away, so do nothing else until it is over.
+        while self._joining and not (self._failure or self._patience.stopping):
+            fetch(self._consumer, JOIN_POLL_SECONDS)
+            wait.check()
+        if self._failure:
+            raise self._failure
+        return batches_of(self._consumer, fetched, self._positions)
+
+    def start(self, offsets: Mapping[Part, int]) -> None:
+        self._positions = {TopicPartition(*part): offset for part, offset in offsets.items()}
+        for part, offset in self._positions.items():
+            self._consumer.seek(part, offset)
+            self._consumer.resume(part)
+
+    def pause(self, part: Part) -> None:
+        self._consumer.pause(TopicPartition(*part))
+
+    def resume(self, part: Part) -> None:
+        self._consumer.resume(TopicPartition(*part))
+
+    def end(self, part: Part) -> int | None:
+        known = TopicPartition(*part) in self._positions
+        return self._consumer.highwater(TopicPartition(*part)) if known else None
+
+    def commit(self, offsets: Mapping[Part, int]) -> None:
+        self._uncommitted = commits(offsets)
+        with suppress(KafkaError):
+            self._consumer.commit_async(self._uncommitted)
+
+    def close(self) -> None:
+        self._listener = None
+        if self._positions and self._uncommitted:
+            with suppress(KafkaError):
+                self._consumer.commit(self._uncommitted, timeout_ms=2000)
+        self._consumer.close(autocommit=False, timeout_ms=2000)
+
+    def on_partitions_assigned(self, assigned: Any) -> None:
+        self._joining = False
+        self._uncommitted = {}
+        for part in assigned:
+            self._consumer.pause(part)
+            self._consumer.seek(part, 0)  # with no position at all, the next poll would raise
+        self._tell(lambda listener: listener.assigned([tuple(part) for part in assigned]))
+
+    def on_partitions_revoked(self, revoked: Any, lost: bool = False) -> None:
+        self._joining = True
+        self._positions = {}
+        # A join that new partitions set off is otherwise forgotten if it outlasts one poll.
+        self._consumer._coordinator.request_rejoin()
+        self._tell(lambda listener: listener.revoked(lost))
+
+    def on_partitions_lost(self, lost: Any) -> None:
+        self.on_partitions_revoked(lost, lost=True)
+
+    def _tell(self, call: Callable[[GroupListener], None]) -> None:
+        try:
+            if self._listener and not self._failure:
+                call(self._listener)
+        except Exception as error:  # raised again by `poll`, on the caller's thread
+            self._failure = error

@@ -1,0 +1,170 @@
+"""What `streamnb check` looks at. It creates and changes nothing."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from streamnb.errors import StreamnbError
+from streamnb.events import Decoder, Refused, Skipped
+from streamnb.kafka.interface import Cluster, Part
+from streamnb.pipeline.logs import PARTITIONER_HINT
+from streamnb.pipeline.shard import Shard
+from streamnb.pipeline.source import Source, check_names
+from streamnb.settings import Settings
+from streamnb.snapshots import Snapshot, open_store, state_topic
+from streamnb.snapshots.names import SEED
+from streamnb.snapshots.origin import check_origin
+from streamnb.snapshots.topic import check_policy
+
+SAMPLE_RECORDS = 2000
+SAMPLE_PARTITIONS = 16
+
+
+class Finding(NamedTuple):
+    subject: str
+    ok: bool
+    text: str
+
+
+def check(settings: Settings, cluster: Cluster) -> Iterator[Finding]:
+    try:
+        yield Finding("connection", True, f"cluster {cluster.id()} at {settings.bootstrap}")
+    except StreamnbError as error:
+        yield Finding("connection", False, f"{error}. Check --bootstrap and --client-properties")
+        return
+    try:
+        check_names(settings)
+        source = Source(cluster, settings.input_topic, settings.labels_topic)
+    except StreamnbError as error:
+        yield Finding("input", False, str(error))
+        return
+    topics = " and ".join(source.topics)
+    yield Finding("input", True, f"{topics}: {source.events.partitions} partitions")
+    checks = _Checks(settings, cluster, source)
+    steps: dict[str, Callable[[], str]] = {"outputs": checks.outputs, "state": checks.state}
+    steps |= {"events": checks.events} | ({"labels": checks.labels} if source.labels else {})
+    for subject, step in steps.items():
+        try:
+            yield Finding(subject, True, step())
+        except StreamnbError as error:
+            yield Finding(subject, False, str(error))
+
+
+class _Checks:
+    """Each method says what it found, or raises what is wrong along with the fix."""
+
+    def __init__(self, settings: Settings, cluster: Cluster, source: Source) -> None:
+        self._settings = settings
+        self._cluster = cluster
+        self._source = source
+        self._decoder = Decoder.from_settings(settings)
+        self._partition_of: dict[bytes | None, int] = {}  # of each sampled event's key
+
+    def outputs(self) -> str:
+        names = self._settings.output_topic, self._settings.dead_letter_topic
+        return "; ".join(
+            f"{name} {'exists' if self._cluster.topic(name) else 'will be created'}"
+            for name in names
+        )
+
+    def state(self) -> str:
+        settings, source, place = self._settings, self._source, self._settings.state_place
+        if topic := state_topic(place):
+            if self._cluster.topic(topic):
+                check_policy(self._cluster, topic)
+        else:
+            path = Path(place).expanduser().absolute()
+            nearest = next(each for each in (path, *path.parents) if each.exists())
+            if not os.access(nearest, os.W_OK):
+                raise StreamnbError(f"{nearest} cannot be written to. Choose another --state")
+        store, fingerprint = open_store(place, self._cluster), settings.new_model().fingerprint
+
+        def restore(snapshot: Snapshot) -> Shard:
+            check_origin(snapshot, source.origin(settings.label), fingerprint, place)
+            return Shard.restore(snapshot, store, None)
+
+        shards = store.newest(restore)
+        committed = self._cluster.committed(settings.learner_group, source.parts())
+        unsaved = [p for p in range(source.events.partitions) if p not in shards]
+        source.check_unread(committed, unsaved, settings.learner_group, place)
+        offsets: dict[Part, int] = {}
+        for partition, shard in shards.items():
+            if SEED < partition < source.events.partitions:
+                offsets[source.events.name, partition] = shard.offset
+                if source.labels and shard.saved and shard.saved.origin.labels_topic:
+                    offsets[source.labels.name, partition] = shard.labels_offset
+        source.check_offsets(offsets, "streamnb reset --keep-model")
+        records = sum(shard.sums.records for shard in shards.values())
+        return f"{place}: {records:,} records learned" if shards else f"{place} is new"
+
+    def events(self) -> str:
+        model, total, label = self._settings.new_model(), 0, self._settings.label
+        refusals: Counter[str] = Counter()
+        example, fields = "", set[str]()
+        for partition, key, value in self._sample(self._source.events.name):
+            total += 1
+            self._partition_of[key] = partition
+            try:
+                _, features, y = self._decoder.decode(value)
+                fields.update(features)
+                if y is not None:
+                    model.learn_one(features, y)
+            except Skipped:
+                pass
+            except ValueError as error:
+                refusals[error.reason if isinstance(error, Refused) else "bad-value"] += 1
+                example = str(error)
+        if not total:
+            return "there are no events to sample yet"
+        found = f"sampled {total:,}: {model.records:,} labelled, {len(model.classes)} classes"
+        found += f", {len(fields)} features"
+        if refusals:
+            reasons = ", ".join(f"{count:,} {reason}" for reason, count in refusals.most_common())
+            found += f"; refused {reasons}, such as: {example}"
+        if refusals.total() * 2 > total:
+            raise StreamnbError(found)
+        if not (model.records or self._source.labels):
+            raise StreamnbError(
+                f"no sampled event has the field {label!r}. To learn, pass --labels-topic, or "
+                f"--label with one of: {', '.join(sorted(fields)[:50])}"
+            )
+        if self._source.labels and list(self._partition_of) == [None]:
+            raise StreamnbError("events have no Kafka key. Key each as its label will be keyed")
+        return "; ".join([found, *model.notes()])
+
+    def labels(self) -> str:
+        assert self._source.labels is not None
+        total = refused = together = apart = 0
+        example = ""
+        for partition, key, value in self._sample(self._source.labels.name):
+            total += 1
+            try:
+                self._decoder.decode_label(value)
+                if key is None:
+                    raise Refused("no-key", "a late label needs the Kafka key of its event")
+            except Refused as error:
+                refused, example = refused + 1, str(error)
+                continue
+            together += self._partition_of.get(key) == partition
+            apart += self._partition_of.get(key, partition) != partition
+        if refused * 2 > total:
+            raise StreamnbError(f"{refused:,} of {total:,} sampled labels are refused: {example}")
+        if apart:
+            raise StreamnbError(
+                f"{apart:,} of {apart + together:,} sampled labels are in another partition than "
+                f"their event. {PARTITIONER_HINT}"
+            )
+        return f"sampled {total:,}: {together:,} are of sampled events, {refused:,} refused"
+
+    def _sample(self, topic: str) -> Iterator[tuple[int, bytes | None, bytes]]:
+        """The partition, key and value of the last records of the first few partitions."""
+        parts = [(topic, p) for p in range(min(self._source.events.partitions, SAMPLE_PARTITIONS))]
+        starts, ends = self._cluster.starts(parts), self._cluster.ends(parts)
+        for part in parts:
+            start = max(starts[part], ends[part] - SAMPLE_RECORDS // len(parts))
+            for batch in self._cluster.scan(part, start, ends[part]):
+                for key, value in zip(batch.keys, batch.values, strict=True):
+                    if value is not None:
+                        yield part[1], key, value

@@ -1,0 +1,21 @@
+import cython
+
+from streamnb.pipeline.waiting cimport Waiting
+
+
+cdef class Side:
+    cdef readonly Waiting waiting
+    cdef readonly double room, clock, latest
+    cdef public Py_ssize_t lead
+
+
+cdef class Join:
+    cdef readonly double window
+    cdef readonly Side events, labels
+    cdef Py_ssize_t matched, expired, orphaned, evicted
+
+    @cython.locals(label=tuple)
+    cpdef str add_event(self, bytes key, time, offset, bytes value, bytes note)
+
+    @cython.locals(event=tuple)
+    cpdef tuple add_label(self, bytes key, time, offset, str label)

@@ -1,0 +1,121 @@
+"""Joins one partition's events with its late labels, by key. Compiled.
+
+Both sides wait. A pair matches if their record times are within `window`, so the result does not
+depend on which side is read first.
+"""
+
+from collections import Counter
+from math import inf
+
+from streamnb.pipeline.waiting import Entry, Waiting
+
+LEAD_RECORDS = 20_000  # how far one side may run ahead of the other in a backlog
+NEARLY_FULL = 0.8
+LABEL_ROOM = 0.25  # labels are small, so their side gets this share of the events' room
+
+
+class Side:
+    def __init__(self, room: float) -> None:
+        self.waiting = Waiting()
+        self.room = room
+        self.clock = -inf  # the record time that this side has surely reached
+        self.latest = -inf
+        self.lead = 0  # records made to wait since the other side was last level with this one
+
+    def advance(self, times: list[float]) -> None:
+        """Move the clock. It takes two records to move it forward, as one stamp may be wrong."""
+        for time in times[max(0, len(times) - 2) :]:
+            self.clock = min(time, self.latest)
+            self.latest = time
+
+    def is_full(self) -> bool:
+        return self.waiting.size > self.room * NEARLY_FULL
+
+
+class Join:
+    def __init__(self, window: float, room: float) -> None:
+        self.window = window
+        self.events = Side(room)
+        self.labels = Side(room * LABEL_ROOM)
+        self.matched = 0
+        self.expired = 0  # events that got no label
+        self.orphaned = 0  # labels that got no event, repeats among them
+        self.evicted = 0  # of those two, the ones dropped early for lack of room
+
+    def add_event(
+        self, key: bytes | None, time: float, offset: int, value: bytes, note: bytes
+    ) -> str | None:
+        """Return the event's label if that came first. Otherwise the event waits."""
+        if key is None:
+            self.expired += 1
+            return None
+        label = self.labels.waiting.take(key)
+        if label is not None:
+            if abs(time - label[0]) <= self.window:
+                self.matched += 1
+                return label[2].decode()
+            self.orphaned += 1
+        if self.events.waiting.take(key) is not None:
+            self.expired += 1  # a label is about the latest event under its key
+        self.events.waiting.add(key, time, offset, value, note)
+        self.events.lead += 1
+        return None
+
+    def add_label(self, key: bytes, time: float, offset: int, label: str) -> Entry | None:
+        """Return the label's event if that came first. Otherwise the label waits."""
+        event = self.events.waiting.take(key)
+        if event is not None:
+            if abs(time - event[0]) <= self.window:
+                self.matched += 1
+                return event
+            self.expired += 1
+        if self.labels.waiting.holds(key):
+            self.orphaned += 1  # the first label counts, as it would have after the event
+        else:
+            self.labels.waiting.add(key, time, offset, label.encode(), b"")
+            self.labels.lead += 1
+        return None
+
+    def side_to_hold(self, events_lag: bool, labels_lag: bool, patient: bool) -> Side | None:
+        """The side to stop reading, so that the other can catch up and match what waits.
+
+        `events_lag` and `labels_lag` say which sides have unread records. Unless `patient`, a
+        side is held only to save its records from eviction.
+        """
+        ahead, behind = self.events, self.labels
+        ahead_lags, behind_lags = events_lag, labels_lag
+        if behind.clock > ahead.clock:
+            ahead, behind, ahead_lags, behind_lags = behind, ahead, behind_lags, ahead_lags
+        behind.lead = 0
+        if not behind_lags:
+            ahead.lead = 0
+        if behind_lags and ahead.is_full():
+            return ahead
+        if ahead_lags and behind.is_full():
+            return behind
+        if patient and ahead.lead > LEAD_RECORDS and ahead.clock > behind.clock:
+            return ahead
+        return None
+
+    def expire(self, events_lag: bool, labels_lag: bool, held: Side | None) -> None:
+        """Drop what can no longer match, and what does not fit."""
+        self.expired += self._trim(self.events, self.labels, labels_lag, held)
+        self.orphaned += self._trim(self.labels, self.events, events_lag, held)
+
+    def take_counts(self) -> Counter[str]:
+        """What has happened since the last call."""
+        counts = Counter(
+            matched=self.matched, expired=self.expired, orphaned=self.orphaned, evicted=self.evicted
+        )
+        self.matched = self.expired = self.orphaned = self.evicted = 0
+        return counts
+
+    def _trim(self, side: Side, other: Side, other_lags: bool, held: Side | None) -> int:
+        # While the other side has unread records, only its clock says what can no longer come.
+        clock = other.clock if other_lags else max(other.clock, side.clock)
+        too_old = side.waiting.drop_oldest(clock - self.window, inf)
+        evicted = 0
+        if side is not held and side.waiting.size > side.room:
+            evicted = side.waiting.drop_oldest(-inf, side.room)
+        self.evicted += evicted
+        return too_old + evicted

@@ -1,0 +1,100 @@
+"""How `run` and `learn` keep their place: in snapshots, of which the group's offsets are a copy."""
+
+import time
+from collections.abc import Callable, Collection, Mapping
+
+from streamnb.errors import StreamnbError
+from streamnb.kafka.interface import Cluster
+from streamnb.kafka.properties import SESSION_TIMEOUT_MS
+from streamnb.model import Model
+from streamnb.pipeline.join import Join
+from streamnb.pipeline.model_file import read_model
+from streamnb.pipeline.shard import Cursor
+from streamnb.pipeline.shards import Shards
+from streamnb.pipeline.source import Source
+from streamnb.settings import Settings
+from streamnb.snapshots import open_store
+
+
+class Learning:
+    remedy = "streamnb reset --keep-model"
+
+    def __init__(
+        self, settings: Settings, cluster: Cluster, source: Source, clock: Callable[[], float]
+    ) -> None:
+        self.group = settings.learner_group
+        self._settings = settings
+        self._cluster = cluster
+        self._source = source
+        seed = read_model(settings.model_file) if settings.model_file else None
+        serving = settings.new_model()
+        self._store = open_store(settings.state_place, cluster, True, settings.keep_days)
+        origin = source.origin(settings.label)
+        self.shards = Shards(self._store, serving, origin, self._new_join, clock)
+        if seed:
+            self.shards.seed(seed)
+
+    @property
+    def serving(self) -> Model:
+        return self.shards.serving
+
+    @property
+    def cursors(self) -> Mapping[int, Cursor]:
+        return self.shards.owned
+
+    @property
+    def snapshot_time(self) -> float | None:
+        return max((s.saved.name.time for s in self.cursors.values() if s.saved), default=None)
+
+    def claim(self, partitions: Collection[int]) -> None:
+        # Read before the snapshots are listed: whoever committed had written one by then.
+        committed = self._cluster.committed(self.group, self._source.parts(partitions))
+
+        def first_offsets(new: list[int]) -> dict[int, tuple[int, int]]:
+            self._source.check_unread(committed, new, self.group, str(self._store))
+            starts = self._cluster.starts(self._source.parts(new))
+            return {partition: self._source.pair(starts, partition) for partition in new}
+
+        self.shards.claim(partitions, first_offsets)
+        if self._source.labels:
+            # A labels topic that is new to this state is read from its start, wherever that is.
+            added = [
+                shard
+                for shard in self.cursors.values()
+                if shard.saved and not (shard.saved.origin.labels_topic or shard.labels_offset)
+            ]
+            starts = self._cluster.starts(self._source.parts(s.partition for s in added))
+            for shard in added:
+                shard.labels_offset = self._source.pair(starts, shard.partition)[1]
+
+    def release(self) -> None:
+        self.shards.release()
+
+    def save(self) -> bool:
+        return self.shards.save()
+
+    def refresh(self) -> None:
+        self.shards.refresh()
+
+    def close(self) -> None:
+        pass
+
+    def _new_join(self) -> Join | None:
+        if self._source.labels is None:
+            return None
+        # A fixed share for each partition, so that a rebalance never evicts anything.
+        room = self._settings.waiting_mb * 1e6 / self._source.events.partitions
+        return Join(self._settings.label_wait, room)
+
+
+def check_company(cluster: Cluster, group: str, own: str, rival: str) -> None:
+    """`run` and `learn` in one group would split the partitions, and some get no predictions."""
+    deadline = time.monotonic() + SESSION_TIMEOUT_MS / 1000 + 2  # the rival may just have died
+    while f"streamnb-{rival}" in cluster.members(group):
+        if time.monotonic() > deadline:
+            raise StreamnbError(
+                f"`streamnb {rival}` is at work in the group {group}, so `streamnb {own}` cannot "
+                "join it: only some events would get predictions. Use `learn` with `score`, or "
+                "`run` alone, or another --group"
+            )
+        time.sleep(0.5)

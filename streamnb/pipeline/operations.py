@@ -1,0 +1,106 @@
+"""Rollback and reset. Each writes snapshots of a new epoch, which running members then take up.
+
+Nothing is deleted, so either can be undone by a rollback.
+"""
+
+from dataclasses import replace
+
+from streamnb.errors import StreamnbError
+from streamnb.kafka.interface import Cluster
+from streamnb.pipeline.shard import Shard
+from streamnb.pipeline.source import Source
+from streamnb.settings import Settings
+from streamnb.snapshots import Origin, Snapshot, Store, open_store
+from streamnb.snapshots.names import SEED, Name, by_partition, new_name
+
+
+def rollback(store: Store, to: float, replay: bool, now: float) -> list[Snapshot]:
+    """Go back to what had been learned at the time `to`.
+
+    The records since then are passed over, or with `replay` read again.
+    """
+    names = store.names()
+    history, stored = by_partition(names), set(map(str, names))
+    if not history.keys() - {SEED}:
+        raise StreamnbError(f"{store} holds no snapshots")
+    earlier = by_partition(name for name in names if name.time <= to)
+    if too_late := history.keys() - earlier.keys() - {SEED}:
+        raise StreamnbError(
+            f"no snapshot that is kept of partition {min(too_late)} is that old. "
+            f"`streamnb snapshots {store}` lists them"
+        )
+    heads = {} if replay else store.newest(lambda snapshot: replace(snapshot, model=b""))
+    snapshots = []
+    for partition, own in earlier.items():
+        old, epoch = store.read(own[-1]), _next_epoch(history[partition])
+        if replay and not old.segments <= stored:
+            raise StreamnbError(
+                f"cannot replay from {old.name}: only the two newest snapshots keep the records "
+                "that waited for labels. Roll back without --replay, or run `streamnb reset`"
+            )
+        place = old if replay else heads[partition]
+        name = new_name(partition, epoch, place.name.progress, now, old.name.records)
+        snapshots.append(replace(place, name=name, model=old.model, fingerprint=old.fingerprint))
+    store.save(snapshots)
+    return snapshots
+
+
+def reset(
+    settings: Settings, cluster: Cluster, keep_model: bool, to_end: bool, now: float
+) -> list[Snapshot]:
+    """Start the learners afresh; or, with `keep_model`, only mend their offsets."""
+    source = Source(cluster, settings.input_topic, settings.labels_topic)
+    origin = source.origin(settings.label)
+    store = open_store(settings.state_place, cluster, create=True)
+    history = by_partition(store.names())
+    kept = store.newest(lambda snapshot: snapshot) if keep_model else {}
+    if keep_model and not kept:
+        raise StreamnbError(f"{store} holds no snapshots, so there is no model to keep")
+    serving = next(iter(kept.values())).shard() if kept else settings.new_model()
+    starts, ends = cluster.starts(source.parts()), cluster.ends(source.parts())
+    snapshots = []
+    for partition in sorted({*history, *range(source.events.partitions)}):
+        empty = Shard(partition=partition, sums=serving.new_shard())
+        old = kept.get(partition) or empty.snapshot(serving.new_shard(), Origin(), now)[0]
+        offsets = [0, 0]
+        if 0 <= partition < source.events.partitions:
+            first, last = source.pair(starts, partition), source.pair(ends, partition)
+            reached = last if to_end else _still_valid(old, origin)
+            offsets = [min(max(a, b), c) for a, b, c in zip(first, reached, last, strict=True)]
+        epoch = _next_epoch(history.get(partition, []))
+        snapshots.append(
+            replace(
+                old,
+                name=new_name(partition, epoch, sum(offsets), now, old.name.records),
+                origin=Origin() if partition == SEED else origin,
+                offset=offsets[0],
+                labels_offset=offsets[1],
+                waiting=old.waiting if source.labels else {},
+            )
+        )
+    store.save(snapshots)
+    return snapshots
+
+
+def reset_scorers(settings: Settings, cluster: Cluster, to_end: bool) -> dict[int, int]:
+    """Bring the scorers' offsets back within the input, or to its end."""
+    group, parts = settings.scorer_group, Source(cluster, settings.input_topic, None).parts()
+    if cluster.members(group):
+        raise StreamnbError(f"stop the scorers first: the group {group} still has members")
+    starts, ends = cluster.starts(parts), cluster.ends(parts)
+    reached = ends if to_end else cluster.committed(group, parts)
+    offsets = {part: min(max(starts[part], reached.get(part, 0)), ends[part]) for part in parts}
+    cluster.set_committed(group, offsets)
+    return {partition: offset for (_, partition), offset in offsets.items()}
+
+
+def _next_epoch(names: list[Name]) -> int:
+    return names[-1].epoch + 1 if names else 1
+
+
+def _still_valid(old: Snapshot, now: Origin) -> tuple[int, int]:
+    """A snapshot's offsets, with 0 for one that was taken in another topic."""
+    then = old.origin
+    same_events = then.topic == now.topic and then.topic_id in ("", now.topic_id)
+    same_labels = then.labels_topic_id == now.labels_topic_id
+    return old.offset if same_events else 0, old.labels_offset if same_labels else 0

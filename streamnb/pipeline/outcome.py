@@ -1,0 +1,45 @@
+"""What came of one batch. Observers, such as the dashboard, are given these."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+class Refusal(NamedTuple):
+    reason: str  # a short fixed slug
+    detail: str
+    topic: str
+    partition: int
+    offset: int
+    key: bytes | None
+    value: bytes
+
+
+class Sample(NamedTuple):
+    """An event that was scored."""
+
+    key: bytes | None
+    offset: int
+    id: Any
+    features: dict[str, Any]
+    prediction: str | None
+    probabilities: dict[str, float]
+
+
+@dataclass(slots=True)
+class Outcome:
+    """`counts` has events, labels, predicted, learned, skipped, refused, judged and correct."""
+
+    topic: str
+    partition: int
+    record_time: float  # of the batch's last record, in seconds
+    counts: Counter[str] = field(default_factory=Counter)
+    keys: list[bytes | None] = field(default_factory=list)  # of the predictions to publish
+    payloads: list[bytes] = field(default_factory=list)
+    refusals: list[Refusal] = field(default_factory=list)
+
+    # These are filled only while there are observers.
+    predictions: list[str | None] = field(default_factory=list)
+    # The label, and what was predicted for its event before it was learned.
+    judged: list[tuple[str, str | None, dict[str, float]]] = field(default_factory=list)
+    sample: Sample | None = None  # the last event of the batch

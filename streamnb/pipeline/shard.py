@@ -1,0 +1,81 @@
+"""One partition's state in memory, and its way to and from a snapshot."""
+
+from collections import Counter
+from collections.abc import Container
+from dataclasses import dataclass, field, replace
+
+from streamnb.model import Model
+from streamnb.pipeline.join import Join
+from streamnb.pipeline.waiting import Segment, Waiting
+from streamnb.snapshots import Origin, Snapshot, Store
+from streamnb.snapshots.names import new_name
+
+
+@dataclass(kw_only=True)
+class Cursor:
+    """The offsets of a partition's next records, and counts of those before: all a scorer has."""
+
+    partition: int
+    offset: int = 0
+    labels_offset: int = 0
+    counts: Counter[str] = field(default_factory=Counter)
+    sums: Model | None = None
+    join: Join | None = None
+    saved: Snapshot | None = None  # the last one written or restored, without its model
+
+
+@dataclass(kw_only=True)
+class Shard(Cursor):
+    """With the sums learned from exactly the records before those offsets."""
+
+    sums: Model
+    epoch: int = 0
+
+    @classmethod
+    def restore(cls, snapshot: Snapshot, store: Store, join: Join | None) -> "Shard":
+        shard = cls(
+            partition=snapshot.name.partition,
+            offset=snapshot.offset,
+            labels_offset=snapshot.labels_offset,
+            counts=Counter(snapshot.counts),
+            sums=snapshot.shard(),
+            join=join,
+            saved=replace(snapshot, model=b""),
+            epoch=snapshot.name.epoch,
+        )
+        for side, waiting in shard.waiting().items():
+            references = snapshot.waiting.get(side, {})
+            waiting.restore(references, lambda name: store.blobs.get([name]).get(name, b""))
+        return shard
+
+    @property
+    def progress(self) -> int:
+        return self.offset + self.labels_offset
+
+    @property
+    def changed(self) -> bool:
+        return self.saved is None or self.saved.name.progress != self.progress
+
+    def waiting(self) -> dict[str, Waiting]:
+        if self.join is None:
+            return {}
+        return {"events": self.join.events.waiting, "labels": self.join.labels.waiting}
+
+    def snapshot(
+        self, serving: Model, origin: Origin, now: float, stored: Container[str] = ()
+    ) -> tuple[Snapshot, list[Segment]]:
+        """A snapshot, and the segments that it needs and that are not among the `stored`."""
+        name = new_name(self.partition, self.epoch, self.progress, now, self.sums.records)
+        sides = self.waiting()
+        segments = [each for waiting in sides.values() for each in waiting.prepare(name, stored)]
+        snapshot = Snapshot(
+            name,
+            origin,
+            serving.fingerprint,
+            serving.checkpoint(self.sums),
+            self.offset,
+            self.labels_offset,
+            {**+self.counts, **{f"waiting_{side}": len(each) for side, each in sides.items()}},
+            {side: waiting.references() for side, waiting in sides.items()},
+        )
+        return snapshot, segments

@@ -1,0 +1,30 @@
+import cython
+
+from streamnb.pipeline.join cimport Join
+
+cdef object dumps, loads
+
+
+cdef class Worker:
+    cdef public bint observed
+    cdef object _decoder, _patience
+    cdef str _topic
+    cdef bint _publishes
+    cdef Py_ssize_t _reasons, _max_bytes, _judged, _correct
+    cdef dict _source, _message
+
+    @cython.locals(
+        keys=list, values=list, offsets=list, out_keys=list, payloads=list, predictions=list,
+        scores=bint, learned=Py_ssize_t, skipped=Py_ssize_t, i=Py_ssize_t,
+    )
+    cpdef events(self, batch, list times, serving, sums, Join join)
+
+    @cython.locals(keys=list, values=list, offsets=list, learned=Py_ssize_t, skipped=Py_ssize_t, i=Py_ssize_t)
+    cpdef labels(self, batch, list times, serving, sums, Join join)
+
+    cdef _decode(self, decode, value)
+
+    @cython.locals(payload=bytes)
+    cdef bytes _encode(self, bytes key, offset, event_id, prediction, probabilities)
+
+    cdef _judge(self, outcome, label, prediction, probabilities)

@@ -1,0 +1,206 @@
+"""One record: decode, score, learn, encode. Compiled.
+
+Learning is the last step that can fail, and it is all or nothing. So a refused record changes
+nothing and gets no prediction.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from orjson import JSONEncodeError, dumps, loads
+
+from streamnb.events import Decoder, Refused, RegistryError, Skipped
+from streamnb.kafka.interface import Batch
+from streamnb.kafka.patience import Patience
+from streamnb.model import Model
+from streamnb.model.limits import TooManyClassesError
+from streamnb.pipeline.join import Join
+from streamnb.pipeline.outcome import Outcome, Refusal, Sample
+
+MAX_PREDICTION_BYTES = 900_000  # with its key; brokers take 1 MB by default
+
+
+class Worker:
+    def __init__(
+        self, decoder: Decoder, topic: str, publishes: bool, reasons: int, patience: Patience
+    ) -> None:
+        self.observed = False
+        self._decoder = decoder
+        self._topic = topic
+        self._publishes = publishes
+        self._reasons = reasons
+        self._patience = patience
+        self._max_bytes = MAX_PREDICTION_BYTES
+        self._judged = self._correct = 0
+        # One message is filled in again for each event, which is cheaper than building it.
+        self._source: dict[str, Any] = {"topic": topic, "partition": 0, "offset": 0}
+        self._message: dict[str, Any] = dict.fromkeys(["id", "prediction", "probabilities"])
+        self._message.update(model="", source=self._source)
+
+    def events(
+        self,
+        batch: Batch,
+        times: list[float] | None,
+        serving: Model,
+        sums: Model | None,
+        join: Join | None,
+    ) -> Outcome:
+        """Apply a batch of events. Without `sums` to learn into, they are only scored."""
+        outcome = _new_outcome(batch)
+        keys, values, offsets = batch.keys, batch.values, batch.offsets
+        out_keys, payloads, predictions = outcome.keys, outcome.payloads, outcome.predictions
+        decode, classify, learn = self._decoder.decode, serving.classify_one, serving.learn_with
+        scores = self._publishes or self.observed or join is not None
+        self._source["partition"] = batch.partition
+        self._message["model"] = f"{serving.fingerprint[:8]}-{serving.records}"
+        prediction, payload, last = None, b"", None
+        probabilities: dict[str, float] = {}
+        learned = skipped = 0
+        for i in range(len(values)):
+            key, value = keys[i], values[i]
+            if value is None:
+                skipped += 1
+                continue
+            time: Any = None if times is None else times[i]
+            try:
+                event_id, features, label = self._decode(decode, value)
+                if scores:
+                    prediction, probabilities = classify(features)
+                if self._publishes:
+                    if self._reasons:
+                        self._add_reasons(serving, features, prediction)
+                    payload = self._encode(key, offsets[i], event_id, prediction, probabilities)
+                if label is None and join is not None:
+                    note = dumps((prediction, probabilities))
+                    label = join.add_event(key, time, offsets[i], value, note)
+                if label is not None and sums is not None:
+                    learn(sums, features, label, time)
+                    learned += 1
+            except Skipped:
+                skipped += 1
+                continue
+            except ValueError as error:
+                self._refuse(outcome, error, self._topic, offsets[i], key, value)
+                continue
+            if self._publishes:
+                out_keys.append(key)
+                payloads.append(payload)
+            if scores and label is not None:
+                self._judge(outcome, label, prediction, probabilities)
+            if self.observed:
+                predictions.append(prediction)
+                last = key, offsets[i], event_id, features, prediction, probabilities
+        if last is not None:
+            outcome.sample = Sample(*last)
+        return self._finish(outcome, "events", len(values), learned, skipped)
+
+    def labels(
+        self, batch: Batch, times: list[float], serving: Model, sums: Model, join: Join
+    ) -> Outcome:
+        """Apply a batch of late labels."""
+        outcome = _new_outcome(batch)
+        keys, values, offsets = batch.keys, batch.values, batch.offsets
+        decode, decode_label = self._decoder.decode, self._decoder.decode_label
+        learn = serving.learn_with
+        learned = skipped = 0
+        for i in range(len(values)):
+            key, value = keys[i], values[i]
+            if value is None:
+                skipped += 1
+                continue
+            try:
+                label = self._decode(decode_label, value)
+                if key is None:
+                    raise Refused("no-key", "a late label needs the Kafka key of its event")
+                if label is None:
+                    raise Skipped("no-label", "the label is empty")
+            except Skipped:
+                skipped += 1
+                continue
+            except ValueError as error:
+                self._refuse(outcome, error, batch.topic, offsets[i], key, value)
+                continue
+            event = join.add_label(key, times[i], offsets[i], label)
+            if event is None:
+                continue
+            time, offset, event_value, note = event
+            try:
+                learn(sums, self._decode(decode, event_value)[1], label, time)
+            except ValueError as error:
+                self._refuse(outcome, error, self._topic, offset, key, event_value)
+                continue
+            learned += 1
+            prediction, probabilities = loads(note)
+            self._judge(outcome, label, prediction, probabilities)
+        return self._finish(outcome, "labels", len(values), learned, skipped)
+
+    def _decode(self, decode: Callable[[bytes], Any], value: bytes) -> Any:
+        """An outage of the Schema Registry is no fault of the record's, and is waited out."""
+        wait = None
+        while True:
+            try:
+                return decode(value)
+            except RegistryError as error:
+                if not error.retriable:
+                    raise
+                wait = wait or self._patience.begin("reach the Schema Registry")
+                wait.sleep(0.5, error)
+
+    def _add_reasons(self, serving: Model, features: dict[str, Any], label: str | None) -> None:
+        reasons = [] if label is None else serving.reasons_one(features, label, self._reasons)
+        self._message["reasons"] = [{"feature": name, "log_odds": odds} for name, odds in reasons]
+
+    def _encode(
+        self, key: bytes | None, offset: int, event_id: Any, prediction: Any, probabilities: Any
+    ) -> bytes:
+        self._source["offset"] = offset
+        self._message["id"] = event_id
+        self._message["prediction"] = prediction
+        self._message["probabilities"] = probabilities
+        try:
+            payload = dumps(self._message)
+        except JSONEncodeError as error:
+            raise Refused("bad-id", f"the id cannot be written as JSON: {error}") from None
+        if len(payload) + (0 if key is None else len(key)) > self._max_bytes:
+            raise Refused("too-large", "the key or the id is too long to publish")
+        return payload
+
+    def _judge(self, outcome: Outcome, label: str, prediction: Any, probabilities: Any) -> None:
+        self._judged += 1
+        if prediction == label:
+            self._correct += 1
+        if self.observed:
+            outcome.judged.append((label, prediction, probabilities))
+
+    def _refuse(
+        self,
+        outcome: Outcome,
+        error: ValueError,
+        topic: str,
+        offset: int,
+        key: bytes | None,
+        value: bytes,
+    ) -> None:
+        reason, detail = "bad-value", str(error)
+        if isinstance(error, Refused):
+            reason = error.reason
+        elif isinstance(error, TooManyClassesError):
+            reason = "too-many-classes"
+            detail = f"{error}. Is the field {self._decoder.label!r} an id, and not the label?"
+        outcome.refusals.append(
+            Refusal(reason, detail, topic, outcome.partition, offset, key, value)
+        )
+
+    def _finish(
+        self, outcome: Outcome, kind: str, records: int, learned: int, skipped: int
+    ) -> Outcome:
+        counts = outcome.counts
+        counts[kind], counts["learned"], counts["skipped"] = records, learned, skipped
+        counts["predicted"], counts["refused"] = len(outcome.payloads), len(outcome.refusals)
+        counts["judged"], counts["correct"] = self._judged, self._correct
+        self._judged = self._correct = 0
+        return outcome
+
+
+def _new_outcome(batch: Batch) -> Outcome:
+    return Outcome(batch.topic, batch.partition, batch.times[len(batch.times) - 1] / 1000)

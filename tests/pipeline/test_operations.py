@@ -1,0 +1,200 @@
+"""Rollback, reset, check and the logs."""
+
+import logging
+
+import orjson
+import pytest
+
+from streamnb.cli.app import printable
+from streamnb.errors import StreamnbError
+from streamnb.pipeline.checks import check
+from streamnb.pipeline.logs import Formatter, Narrator
+from streamnb.pipeline.operations import reset, reset_scorers, rollback
+from tests.support.streams import class_counts, labels_of, make_events, without_label
+from tests.support.world import World
+
+GOOD, LATER = make_events(100), make_events(50, seed=1, start=100)
+BAD = [event | {"label": "wrong"} for event in make_events(40, start=1000)]
+
+
+def learn_good_then_bad(world, pipeline=None):
+    """Return the time between the two."""
+    for events in GOOD, BAD:
+        between = world.broker.now
+        world.broker.now += 3600
+        world.send(events)
+        if pipeline:
+            world.settle(pipeline)
+            pipeline.checkpoint()
+        else:
+            world.run()
+    return between
+
+
+def do_reset(world, keep_model=False, to_end=False, **given):
+    reset(world.settings(**given), world.cluster, keep_model, to_end, world.broker.now)
+
+
+def test_a_rollback_forgets_bad_labels_and_passes_them_by(world):
+    rollback(world.store(), learn_good_then_bad(world), False, world.broker.now)
+    world.send(LATER)
+    world.run()
+    assert world.model().class_counts == class_counts(GOOD + LATER)
+
+
+def test_a_rollback_can_replay_and_can_be_undone(world):
+    between, before = learn_good_then_bad(world), world.broker.now
+    world.broker.now += 1
+    rollback(world.store(), between, True, world.broker.now)
+    assert world.model().records == 100
+    assert world.run().counts["events"] == len(BAD)
+    do_reset(world, to_end=True)
+    rollback(world.store(), before, False, world.broker.now)
+    assert world.model().class_counts == class_counts(GOOD + BAD)
+
+
+def test_a_running_member_takes_up_a_rollback(world):
+    with world.start() as pipeline:
+        between = learn_good_then_bad(world, pipeline)
+        rollback(world.store(), between, False, world.broker.now)
+        world.send(LATER)
+        for _ in range(2):
+            world.settle(pipeline)
+            pipeline.checkpoint()
+        assert pipeline.serving.class_counts == class_counts(GOOD + LATER)
+    assert world.model().class_counts == class_counts(GOOD + LATER)
+
+
+def test_a_rollback_keeps_the_events_that_wait():
+    world = World(labels_topic="labels")
+    world.send(map(without_label, LATER))
+    rollback(world.store(), learn_good_then_bad(world), False, world.broker.now)
+    world.send(labels_of(LATER), "labels")
+    world.run()
+    assert world.model().class_counts == class_counts(GOOD + LATER)
+
+
+def test_a_rollback_to_before_the_first_snapshot_changes_nothing(world):
+    learn_good_then_bad(world)
+    with pytest.raises(StreamnbError, match="is that old"):
+        rollback(world.store(), 0, False, world.broker.now)
+    assert world.model().records == 140
+
+
+def test_reset_learns_afresh_under_new_settings(world):
+    world.send(GOOD)
+    world.run()
+    do_reset(world, features="x=kernel")
+    assert world.model().records == 0
+    assert world.run(features="x=kernel").serving.class_counts == class_counts(GOOD)
+
+
+def test_reset_mends_missing_state(world, tmp_path):
+    world.send(GOOD)
+    world.run()
+    do_reset(world, state=str(tmp_path))
+    assert world.run(state=str(tmp_path)).serving.records == 100
+
+
+def test_reset_with_the_model_goes_on_after_retention(world):
+    world.send(GOOD)
+    world.run()
+    world.send(LATER, partition=0)
+    log = world.broker.logs["events", 0]
+    log.start = len(log.records) - 20
+    do_reset(world, keep_model=True)
+    assert world.run().serving.class_counts == class_counts(GOOD + LATER[-20:])
+
+
+def test_reset_with_the_model_goes_on_in_a_smaller_new_topic(world):
+    world.send(GOOD)
+    world.run()
+    world.broker.create("events", 1)
+    world.send(LATER)
+    do_reset(world, keep_model=True)
+    assert world.run().serving.class_counts == class_counts(GOOD + LATER)
+
+
+def test_reset_of_scorers_goes_on_after_retention(world):
+    world.send(GOOD, partition=0)
+    world.run("learn")
+    world.run("score")
+    world.send(LATER, partition=0)
+    world.broker.logs["events", 0].start = 120
+    with pytest.raises(StreamnbError, match=r"offsets 100 to 119.*reset --scorers"):
+        world.run("score")
+    reset_scorers(world.settings(), world.cluster, to_end=False)
+    assert world.run("score").counts["events"] == 30
+
+
+def faults(world, **given):
+    findings = check(world.settings(**given), world.cluster)
+    return {subject: text for subject, ok, text in findings if not ok}
+
+
+def test_check_passes_a_sound_pipeline_and_creates_nothing(world):
+    world.send([*GOOD, (b"k", b"one bad record")])
+    assert faults(world) == {}
+    assert set(world.broker.topics) == {"events", "labels"}
+    world.run()
+    assert faults(world) == {}
+
+
+def test_check_names_each_fix(world, tmp_path):
+    world.send(GOOD)
+    assert "one of: label, shop, x, y" in faults(world, label="class")["events"]
+    world.send(labels_of(GOOD), "labels", partition=0)
+    assert "murmur2_random" in faults(world, labels_topic="labels")["labels"]
+    assert "cleanup.policy=compact" in faults(world, state="kafka:labels")["state"]
+    world.run()
+    assert "streamnb reset" in faults(world, half_life=5)["state"]
+    assert "same --state" in faults(world, state=str(tmp_path))["state"]
+    world.send([(b"k", b"\x00\x00\x00\x00\x01avro")] * 500)
+    assert "--registry" in faults(world)["events"]
+    world.broker.create("labels", 1)
+    assert "same number" in faults(world, labels_topic="labels")["input"]
+
+
+def narrate(world, caplog, **given):
+    narrator = Narrator(world.broker.clock)
+    with caplog.at_level(logging.INFO, "streamnb"), world.start(**given) as pipeline:
+        pipeline.observe(narrator, in_detail=False)
+        for _ in range(3):
+            world.settle(pipeline)
+            world.broker.now += 60
+        narrator.report(pipeline, "stopped")
+    return [orjson.loads(Formatter(True, printable).format(record)) for record in caplog.records]
+
+
+def test_each_finding_is_logged_once(world, caplog):
+    world.send([(b"k", b"?")] * 5)
+    world.send([event | {"session": f"s{event['id']}"} for event in make_events(20_000)])
+    lines = narrate(world, caplog)
+    warnings = [line["message"] for line in lines if line["level"] == "warning"]
+    assert len(warnings) == 2
+    assert "events.dead-letters" in warnings[0]
+    assert "'session'" in warnings[1]
+    assert (lines[-1]["learned"], lines[-1]["refused"], lines[-1]["lag"]) == (20_000, 5, 0)
+
+
+def test_a_poor_match_rate_is_logged_with_its_usual_cause(caplog):
+    world, events = World(labels_topic="labels"), make_events(1500)
+    world.send(map(without_label, events))
+    world.send(labels_of(events), "labels", partition=0)
+    lines = narrate(world, caplog)
+    assert any(0.25 < line.get("match_rate", 0) < 0.4 for line in lines)
+    assert any("murmur2_random" in line["message"] for line in lines)
+
+
+def test_a_wrong_label_name_is_logged(world, caplog):
+    world.send(GOOD)
+    assert (
+        "no label has come in the field 'class'"
+        in narrate(world, caplog, label="class")[-1]["message"]
+    )
+
+
+def test_event_text_cannot_forge_a_log_line_or_steer_a_terminal():
+    record = logging.makeLogRecord({"msg": "a\nb\x1b[2J", "levelname": "INFO"})
+    record.fields = {"field": "c\nd\x9b"}
+    assert Formatter(False, printable).format(record).isprintable()

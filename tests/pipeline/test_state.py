@@ -1,0 +1,270 @@
+"""Starting, resuming and sharing state, and each way in which that must be refused."""
+
+import pytest
+
+from streamnb.errors import StreamnbError
+from streamnb.kafka.interface import KafkaProblem
+from streamnb.model import NaiveBayes
+from streamnb.pipeline import learning, source
+from tests.support.streams import class_counts, make_events
+from tests.support.world import World
+
+
+@pytest.fixture(autouse=True)
+def no_waiting(monkeypatch):
+    monkeypatch.setattr(source, "NEW_TOPIC_SECONDS", 0)
+    monkeypatch.setattr(learning, "SESSION_TIMEOUT_MS", -10_000)
+
+
+def test_a_restart_resumes_where_the_snapshot_ends(world):
+    events = make_events(300)
+    for start in range(0, 300, 100):
+        world.send(events[start : start + 100])
+        assert world.run().counts["events"] == 100
+    assert world.model().class_counts == class_counts(events)
+    assert len(world.predictions()) == 300
+
+
+def test_the_snapshot_and_not_the_group_says_where_to_resume(tmp_path):
+    world = World(state=str(tmp_path))
+    world.send(make_events(100))
+    world.run()
+    world.broker.commits["streamnb.events"] = {("events", p): 0 for p in range(3)}
+    assert world.run().counts["events"] == 0
+    assert world.run(group="renamed").counts["events"] == 0
+
+
+def test_a_new_group_starts_at_the_beginning_of_what_is_left(world):
+    world.send(make_events(100), partition=0)
+    world.run()
+    world.broker.logs["events", 0].start = 40
+    assert world.run(group="second").counts["events"] == 60
+
+
+def test_only_shards_that_changed_are_written(world):
+    world.send(make_events(100))
+    world.run()
+    before = set(world.store().names())
+    world.send(make_events(1), partition=1)
+    world.run()
+    assert [name.partition for name in set(world.store().names()) - before] == [1]
+
+
+def test_snapshots_come_at_the_interval(world):
+    with world.start(snapshot_every=5) as pipeline:
+        world.send(make_events(50))
+        world.settle(pipeline)
+        assert world.model().records == 0
+        world.broker.now += 5
+        pipeline.step()
+        assert world.model().records == 50
+
+
+def test_a_failed_delivery_is_never_passed_by_a_snapshot(world):
+    world.send(make_events(50))
+    world.broker.rejecting.add("events.predictions")
+    with pytest.raises(KafkaProblem):
+        world.run()
+    assert world.model().records == 0
+
+
+def test_members_split_the_work_and_each_serves_the_whole_model(world):
+    events = make_events(600)
+    world.send(events[:300])
+    with world.start() as first:
+        world.settle(first)
+        with world.start() as second:
+            world.settle(first, second)
+            world.send(events[300:])
+            for _ in range(3):
+                world.settle(first, second)
+                world.broker.now += 10
+            assert 0 < second.counts["events"] == 600 - first.counts["events"]
+            assert first.serving.class_counts == second.serving.class_counts == class_counts(events)
+    assert len(world.predictions()) == 600
+
+
+def test_nothing_is_written_for_partitions_that_were_lost(world):
+    world.send(make_events(100))
+    with world.start() as pipeline:
+        world.settle(pipeline)
+        pipeline.revoked(lost=True)
+        pipeline.checkpoint()
+    assert world.model().records == 0
+
+
+def test_an_old_owner_that_writes_last_does_not_win(world):
+    events = make_events(200)
+    world.send(events[:100])
+    with world.start() as zombie:
+        world.settle(zombie)
+        world.broker.expel(zombie.cluster.member)
+        world.send(events[100:])
+        world.run()
+        world.broker.now += 100
+        zombie.checkpoint()
+    assert world.model().class_counts == class_counts(events)
+
+
+def test_exit_at_end_waits_for_the_partitions_of_a_member_that_dies(world):
+    events = make_events(300)
+    world.send(events)
+    with world.start() as doomed, world.start(exit_at_end=True) as survivor:
+        for _ in range(200):
+            survivor.step()
+            assert not survivor.at_end()
+        world.broker.expel(doomed.cluster.member)
+        survivor.run()
+    assert world.model().class_counts == class_counts(events)
+
+
+def test_a_member_with_no_partition_ends_when_the_others_have():
+    world = World(partitions=1)
+    world.send(make_events(50))
+    with world.start() as busy, world.start(exit_at_end=True) as spare:
+        world.settle(busy, spare)
+        busy.checkpoint()
+        spare.run()
+    assert (spare.counts["events"], world.model().records) == (0, 50)
+
+
+def test_partitions_that_are_added_are_learned(world):
+    world.send(make_events(50))
+    with world.start() as pipeline:
+        world.settle(pipeline)
+        world.broker.grow("events", 5)
+        world.send(make_events(20), partition=4)
+        world.settle(pipeline)
+        pipeline.checkpoint()
+    assert world.model().records == 70
+
+
+def test_missing_state_is_an_error_and_not_an_empty_model(world, tmp_path):
+    world.send(make_events(50))
+    world.run(state=str(tmp_path / "one"))
+    with pytest.raises(StreamnbError, match=r"has no snapshot of partition 0.*same --state"):
+        world.run(state=str(tmp_path / "other"))
+
+
+def test_retention_passing_our_offset_names_the_lost_range(world):
+    world.send(make_events(10), partition=1)
+    world.run()
+    world.send(make_events(30), partition=1)
+    with world.start() as running:
+        running.step()
+        world.broker.logs["events", 1].start = 25
+        for attempt in running.step, world.run:
+            with pytest.raises(StreamnbError, match=r"10 to 24 of events partition 1.*keep-model"):
+                attempt()
+            world.broker.expel(running.cluster.member)
+
+
+def test_a_log_that_has_shrunk_is_an_error(world):
+    world.send(make_events(10), partition=1)
+    world.run()
+    del world.broker.logs["events", 1].records[5:]
+    with pytest.raises(StreamnbError, match="the broker has lost records"):
+        world.run()
+
+
+def test_a_topic_that_was_made_again_is_noticed_before_any_snapshot(world):
+    world.send(make_events(30))
+    with world.start() as running:
+        world.settle(running)
+        running.checkpoint()
+        world.broker.create("events", 3)
+        world.send(make_events(300))
+        world.settle(running)
+        with pytest.raises(StreamnbError, match="deleted and created again"):
+            running.checkpoint()
+    with pytest.raises(StreamnbError, match=r"deleted and created again.*streamnb reset"):
+        world.run()
+    assert world.model().records == 30
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"input": "labels", "group": "other"}, "reads events, not labels"),
+        ({"label": "shop"}, "label 'label', not 'shop'"),
+        ({"half_life": 60}, "other settings"),
+        ({"features": "x=kernel"}, "other settings"),
+    ],
+)
+def test_another_pipelines_state_is_refused(tmp_path, change, cause):
+    world = World(state=str(tmp_path))
+    world.send(make_events(30))
+    world.run()
+    before = world.store().names()
+    with pytest.raises(StreamnbError, match=cause):
+        world.run(**change)
+    assert world.store().names() == before
+
+
+def test_scoring_settings_may_change_between_runs(world):
+    world.send(make_events(30))
+    world.run()
+    assert world.run(alpha=3, priors="uniform").serving.records == 30
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        {"output": "events"},
+        {"dead_letters": "events"},
+        {"labels_topic": "events"},
+        {"state": "kafka:events"},
+        {"output": "out", "dead_letters": "out"},
+    ],
+)
+def test_a_topic_cannot_have_two_roles(world, names):
+    with pytest.raises(StreamnbError, match="both name the topic"):
+        world.run(**names)
+
+
+def test_a_mistyped_input_creates_nothing(world):
+    with pytest.raises(StreamnbError, match="the topic evnets does not exist"):
+        world.run(input="evnets")
+    assert set(world.broker.topics) == {"events", "labels"}
+
+
+def test_a_state_topic_that_expires_is_refused(world):
+    world.broker.create("state", 1, {"cleanup.policy": "compact,delete"})
+    with pytest.raises(StreamnbError, match=r"Set cleanup\.policy=compact"):
+        world.run(state="kafka:state")
+
+
+def test_run_and_learn_do_not_split_one_group(world):
+    with world.start("learn"), pytest.raises(StreamnbError, match="only some events"):
+        world.run()
+
+
+@pytest.fixture
+def model_file(tmp_path):
+    model = NaiveBayes()
+    for x, label in [(0, 0), (1, 0), (10, 1), (11, 1), (12, 1)]:
+        model.learn_one({"x": x}, label)
+    (tmp_path / "model").write_bytes(model.to_bytes())
+    return tmp_path / "model"
+
+
+def test_a_model_file_counts_once_over_partitions_members_and_restarts(world, model_file):
+    world.send([(b"k", {"x": 11, "label": 1})])
+    with world.start(model_file=model_file):
+        pass
+    for given in {"model_file": model_file}, {"model_file": model_file}, {}:
+        assert world.run(**given).serving.class_counts == {"0": 2, "1": 4}
+    assert world.model().class_counts == {"0": 2, "1": 4}
+    assert world.predictions()[0]["prediction"] == "1"
+
+
+def test_a_model_file_with_other_settings_is_refused(world, model_file):
+    with pytest.raises(StreamnbError, match="trained under other settings"):
+        world.run(model_file=model_file, half_life=5)
+
+
+def test_score_can_serve_a_model_file(world, model_file):
+    world.send([(b"k", {"x": 0.5, "label": 1})])
+    world.run("score", model_file=model_file)
+    assert world.predictions()[0]["prediction"] == "0"
+    assert world.cluster.topic("streamnb.events.snapshots") is None

@@ -1,0 +1,1 @@
+"""What tests and benchmarks share: a real broker, an in-memory one, and ways to drive them."""
