@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import math
 
@@ -22,6 +24,10 @@ def phishing(write):
 def model_file(cli, write, tmp_path):
     cli("train", write(SMALL, "train.csv"), "-o", tmp_path / "model")
     return tmp_path / "model"
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text, newline="")))
 
 
 @pytest.mark.parametrize("delay", [0, 25])
@@ -74,13 +80,14 @@ def test_evaluate_prints_tables_and_notes(cli, write):
     ("content", "flags", "message"),
     [
         (SMALL, ["--label", "zap"], "Did you mean 'zip'? Its columns are: id, x, zip, label"),
-        (SMALL, ["--exclude", "zap"], "no column 'zap'"),
+        (SMALL, ["--exclude", "debug,zap"], "no column 'zap'"),
+        (SMALL, ["--features", "zap=poisson"], "no column 'zap'"),
         ('{"x": 1, "y": "a"}', [], "no column 'label'. Its columns are: x, y"),
         ("x,label\n", [], "no rows of data"),
         ("x,label\n1,\n", [], "no row has a value for 'label'"),
         ("x,key\n" + "".join(f"1,k{n}\n" for n in range(1100)), ["--label", "key"], "'key'"),
     ],
-    ids=["label", "exclude", "jsonl", "no rows", "no labels", "id as label"],
+    ids=["label", "exclude", "features", "jsonl", "no rows", "no labels", "id as label"],
 )
 def test_errors_name_the_cause(cli, write, command, content, flags, message):
     result = cli(command, write(content), "--json", *flags, status=1)
@@ -114,6 +121,50 @@ def test_a_failed_train_leaves_the_old_model_and_nothing_else(cli, write, model_
     assert {path: path.read_bytes() for path in model_file.parent.iterdir()} == before
 
 
+def test_predict_gives_the_models_answers(cli, write, model_file, tmp_path):
+    path = write("x,zip,extra\n1.1,20,1\n9.1,20,2\n9.2,20,stray\n")
+    expected = from_bytes(model_file.read_bytes()).predict_proba_one({"x": 9.1, "zip": "20"})
+    printed = cli("predict", model_file, path).out
+    assert rows_of(printed)[1] == {"id": "2", "prediction": "b"} | {
+        f"p({label})": repr(probability) for label, probability in expected.items()
+    }
+    lines = cli("predict", model_file, path, "--json").out.splitlines()
+    assert json.loads(lines[1]) == {"id": None, "prediction": "b", "probabilities": expected}
+    assert cli("predict", model_file, path, "-o", tmp_path / "out.csv").out == ""
+    assert (tmp_path / "out.csv").read_bytes().decode() == printed
+
+
+def test_a_threshold_changes_predictions_and_not_probabilities(cli, phishing, tmp_path):
+    cli("train", phishing, "-o", tmp_path / "model")
+    usual = rows_of(cli("predict", tmp_path / "model", phishing).out)
+    eager = rows_of(cli("predict", tmp_path / "model", phishing, "--threshold", "true=0.05").out)
+    chances = [float(row["p(true)"]) for row in usual]
+    assert [float(row["p(true)"]) for row in eager] == pytest.approx(chances)
+    assert [row["prediction"] == "true" for row in eager] == [p >= 0.05 for p in chances]
+    assert eager != usual
+
+
+def test_predict_checks_the_file_against_the_model(cli, write, model_file):
+    assert "lacks these features of the model: zip" in cli("predict", model_file, write("x\n1")).err
+    for content, message in [
+        ("a,b\n1,2\n", "none of the model's features: x, zip"),
+        ('{"a": 1}', "none of the model's features"),
+        ("x,zip\nlow,01\nhigh,01\n", "line 2: column 'x' holds numbers"),
+    ]:
+        result = cli("predict", model_file, write(content), status=1)
+        assert message in result.err
+        assert result.out == ""
+    assert "data.csv" in cli("predict", write(SMALL), model_file, status=1).err
+
+
+def test_csv_output_is_safe_in_a_spreadsheet(cli, write, tmp_path):
+    path = write('id,x,label\n@sum,1,=cmd()\n+1+1,2,=cmd()\n"a\r=b",8,-1\n-7,9,-1\n')
+    cli("train", path, "--model", "plain", "-o", tmp_path / "model")
+    rows = rows_of(cli("predict", tmp_path / "model", path).out)
+    assert [row["id"] for row in rows] == ["'@sum", "'+1+1", "a\r=b", "-7"]
+    assert [row["prediction"] for row in rows] == ["'=cmd()", "'=cmd()", "-1", "-1"]
+
+
 def test_model_tables_show_the_sums_and_keep_text_as_text(capsys):
     model = NaiveBayes()
     for x, sky in [(1, "[red]sun"), (3, "[red]sun"), (1, "[red]sun"), (3, "rain\x1b[2J")]:
@@ -124,3 +175,13 @@ def test_model_tables_show_the_sums_and_keep_text_as_text(capsys):
     assert [":smile:", "2", "1"] in lines
     assert ["[red]sun", "3", "0.75"] in lines
     assert ["rain\\x1b[2J", "1", "0.25"] in lines
+
+
+def test_predict_with_a_model_made_in_python(cli, write, tmp_path):
+    model = NaiveBayes(features="multinomial")
+    model.learn_one({"win": 3, "lunch": 0}, 1)
+    model.learn_one({"win": 0, "lunch": 2}, 0)
+    (tmp_path / "model").write_bytes(model.to_bytes())
+    result = cli("predict", tmp_path / "model", write("win,lunch\n2,0\n0,1\n"), "--json")
+    assert [json.loads(line)["prediction"] for line in result.out.splitlines()] == ["1", "0"]
+    assert result.err == ""

@@ -10,6 +10,12 @@ from streamnb.cli.app import main
 from streamnb.settings import Settings
 
 COMMANDS = sorted(path.stem for path in Path(commands.__file__).parent.glob("[!_]*.py"))
+# These describe one act, and a forgotten config or variable must not change what it does.
+ONE_OFF_FLAGS = {
+    "feed": {"partitions"},
+    "reset": {"keep-model", "scorers", "to-end"},
+    "rollback": {"replay", "to"},
+}
 
 
 def test_help_lists_every_command_and_loads_nothing_heavy():
@@ -30,7 +36,7 @@ def test_every_flag_is_a_setting(command, capsys):
         (field.alias or name).replace("_", "-") for name, field in Settings.model_fields.items()
     }
     assert "config" in flags
-    assert flags - {"help"} <= keys
+    assert flags - {"help"} - ONE_OFF_FLAGS.get(command, set()) <= keys
 
 
 def test_a_mistyped_command_gets_a_suggestion(capsys):

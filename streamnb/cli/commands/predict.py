@@ -1,0 +1,90 @@
+"""Predict each row of a file with a saved model, as CSV or JSON Lines."""
+
+import sys
+from contextlib import nullcontext
+from itertools import chain, islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from streamnb.cli.commands._data import FileArgument, check_output
+from streamnb.cli.flags import with_settings
+from streamnb.cli.terminal import print_notes, progress_bar
+from streamnb.errors import StreamnbError
+from streamnb.events import Decoder, class_text
+from streamnb.files import DataFile, FileError
+from streamnb.files.data_file import overlap
+from streamnb.files.learning import predict
+from streamnb.files.writing import replacing, write_csv, write_json_lines
+from streamnb.model import Model, merge_models
+from streamnb.model.sums import SHARED_BAGS
+from streamnb.settings import EventSettings, Settings
+from streamnb.snapshots import load
+
+ModelArgument = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A model file, or a directory of snapshots.")
+]
+_DECISION_SETTINGS = ("priors", "costs", "threshold")
+_ROWS_SEARCHED_FOR_FEATURES = 1_000
+
+
+@with_settings("out", "as_json", EventSettings, *_DECISION_SETTINGS)
+def main(model_path: ModelArgument, file: FileArgument, settings: Settings) -> None:
+    out = settings.out
+    if out:
+        check_output(out, file, model_path)
+    model = _load(model_path, settings)
+    with (
+        replacing(out) if out else nullcontext(sys.stdout.buffer) as output,
+        progress_bar(file.name, wanted=bool(out) or not sys.stdout.isatty()) as on_progress,
+    ):
+        data = DataFile(file, _decoder(model, settings), on_progress)
+        _check_features(data)
+        # The first prediction follows the check of the whole file, so a bad one prints nothing.
+        rest = predict(model, data)
+        predictions = chain(list(islice(rest, 1)), rest)
+        if settings.as_json or (out and out.suffix.lower() in (".jsonl", ".ndjson")):
+            write_json_lines(predictions, output)
+        else:
+            write_csv(predictions, model.classes, output)
+
+
+def _load(path: Path, settings: Settings) -> Model:
+    changes = settings.model_dump(include=set(_DECISION_SETTINGS), exclude_none=True)
+    try:
+        model = load(path).relabel(class_text)
+        # A merge keeps the first model's settings, and an empty model adds nothing.
+        model = merge_models([model.clone(changes), model]) if changes else model
+    except ValueError as error:
+        raise StreamnbError(str(error)) from None
+    if not model.records:
+        raise StreamnbError(f"the model in {path} has learned nothing yet")
+    return model
+
+
+def _decoder(model: Model, settings: Settings) -> Decoder:
+    """Read only what the model knows, and as the model knows it, whatever this file looks like."""
+    kinds = {feature["name"]: feature["kind"] for feature in model.describe()["features"]}
+    # Columns of counts share one bag, which has a name of its own.
+    bags = [kinds.pop(name) for name in SHARED_BAGS.values() if name in kinds]
+    if not isinstance(model.features, str):
+        kinds |= {str(name): kind for name, kind in (model.features or {}).items()}
+    elif bags:
+        return Decoder(settings.label, settings.id, settings.include, settings.exclude, bags[0])
+    return Decoder(settings.label, settings.id, settings.include or kinds, settings.exclude, kinds)
+
+
+def _check_features(data: DataFile) -> None:
+    """Scoring skips missing features, so the wrong file would give the prior in silence."""
+    wanted = sorted(filter(data.decoder.uses, data.decoder.included))
+    if data.columns is None:
+        found = {name for event in islice(data, _ROWS_SEARCHED_FOR_FEATURES) for name in event[2]}
+    else:
+        found = set(data.columns)
+    absent = [n for n in wanted if n not in found and not any(overlap(n, other) for other in found)]
+    listed = ", ".join(absent[:20]) + (", ..." if len(absent) > 20 else "")
+    if absent and absent == wanted:
+        raise FileError(f"{data.path} has none of the model's features: {listed}")
+    if absent and data.columns:
+        print_notes([f"{data.path} lacks these features of the model: {listed}"])
