@@ -23,7 +23,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         _build(chosen=arguments[0] if arguments else None)(arguments, prog_name="streamnb")
     except (StreamnbError, OSError) as error:
-        print(f"streamnb: {printable(str(error))}", file=sys.stderr)
+        message = str(error)
+        if isinstance(error, OSError) and error.filename:
+            message = f"{error.filename}: {error.strerror}"
+        print(f"streamnb: {printable(message)}", file=sys.stderr)
         raise SystemExit(1) from None
 
 
@@ -49,8 +52,8 @@ def _build(chosen: str | None) -> typer.Typer:
     else:
         # Reading the summaries from source keeps `--help` clear of every command's imports.
         for name, source in sorted(sources.items()):
-            summary = ast.get_docstring(ast.parse(source.read_bytes()))
-            app.command(name, help=summary)(lambda: None)
+            docstring = ast.get_docstring(ast.parse(source.read_bytes())) or ""
+            app.command(name, short_help=docstring.partition("\n")[0])(lambda: None)
     return app
 
 

@@ -42,7 +42,9 @@ class ModelSettings(Group):
     @field_validator("priors", "costs", "threshold")
     @classmethod
     def _name_classes_as_events_do(cls, table: Any) -> Any:
-        return {class_text(k): v for k, v in table.items()} if isinstance(table, dict) else table
+        return (
+            {class_text(k) or k: v for k, v in table.items()} if isinstance(table, dict) else table
+        )
 
     def new_model(self) -> "Model":
         """An empty model with these settings."""

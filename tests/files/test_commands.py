@@ -142,6 +142,8 @@ def test_a_threshold_changes_predictions_and_not_probabilities(cli, phishing, tm
     assert [float(row["p(true)"]) for row in eager] == pytest.approx(chances)
     assert [row["prediction"] == "true" for row in eager] == [p >= 0.05 for p in chances]
     assert eager != usual
+    misspelt = cli("predict", tmp_path / "model", phishing, "--threshold", "ture=0.05", status=1)
+    assert "no class 'ture'. Did you mean 'true'?" in misspelt.err
 
 
 def test_predict_checks_the_file_against_the_model(cli, write, model_file):

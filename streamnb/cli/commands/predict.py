@@ -11,7 +11,7 @@ import typer
 from streamnb.cli.commands._data import FileArgument, check_output
 from streamnb.cli.flags import with_settings
 from streamnb.cli.terminal import print_notes, progress_bar
-from streamnb.errors import StreamnbError
+from streamnb.errors import StreamnbError, did_you_mean
 from streamnb.events import Decoder, class_text
 from streamnb.files import DataFile, FileError
 from streamnb.files.data_file import overlap
@@ -60,6 +60,11 @@ def _load(path: Path, settings: Settings) -> Model:
         raise StreamnbError(str(error)) from None
     if not model.records:
         raise StreamnbError(f"the model in {path} has learned nothing yet")
+    for setting, table in changes.items():
+        for label in table if isinstance(table, dict) else ():
+            if label not in model.class_counts:
+                hint = did_you_mean(label, model.classes)
+                raise StreamnbError(f"{setting}: the model has no class {label!r}.{hint}")
     return model
 
 
