@@ -9,16 +9,23 @@ from setuptools import Extension, setup
 
 # One copy of Cython's memoryview support for all modules halves the build time.
 SHARED = "streamnb._cython"
-# The histogram reads a float's bits through an integer view, which strict aliasing forbids.
-FLAGS = [] if sys.platform == "win32" else ["-O3", "-g0", "-fno-math-errno", "-fno-strict-aliasing"]
 
-sources = [types.with_suffix(".py") for types in sorted(Path("streamnb").rglob("*.pxd"))]
+
+def extension(name: str, source: Path) -> Extension:
+    flags = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math"]
+    if source.stem == "histogram":
+        # It reads a float's bits through an integer view.
+        flags.append("-fno-strict-aliasing")
+    return Extension(
+        name, [str(source)], extra_compile_args=[] if sys.platform == "win32" else flags
+    )
+
+
 extensions = [
-    Extension(".".join(source.with_suffix("").parts), [str(source)], extra_compile_args=FLAGS)
-    for source in sources
-    if source.exists() and source.stem != "__init__"
+    extension(".".join(types.with_suffix("").parts), types.with_suffix(".py"))
+    for types in sorted(Path("streamnb").rglob("*.pxd"))
 ]
-extensions.append(Extension(SHARED, ["build/_cython.c"], extra_compile_args=FLAGS))
+extensions.append(extension(SHARED, Path("build/_cython.c")))
 Path("build").mkdir(exist_ok=True)
 
 setup(

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, ClassVar, Self, TypedDict
 
@@ -14,6 +13,7 @@ from streamnb.model.arrays import Floats, Indices, State, head
 from streamnb.model.context import Context
 from streamnb.model.decision import Decision
 from streamnb.model.engine import Engine
+from streamnb.model.front import Front
 from streamnb.model.likelihoods.feature import Feature
 from streamnb.model.sums import Sums
 
@@ -28,7 +28,7 @@ class Explanation(TypedDict):
     features: dict[Hashable, float]
 
 
-class Model(Classifier):
+class Model(Front, Classifier):
     """A Naive Bayes model whose sums merge exactly. Every method is safe to call from any thread.
 
     Parameters
@@ -71,8 +71,7 @@ class Model(Classifier):
         self.costs = costs
         self.threshold = threshold
         parameters.check(self._parameters())
-        self._lock = threading.Lock()
-        self._engine = self._new_engine()
+        Front.__init__(self, self._new_engine())
 
     def _parameters(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in parameters.NAMES}
@@ -82,31 +81,7 @@ class Model(Classifier):
         sums = Sums(context, self.features, self._numbers, self.half_life)
         return self._engine_type(sums, Decision(context, self.priors, self.costs, self.threshold))
 
-    # One record
-
-    def learn_one(self, x: Record, y: Any, w: float = 1.0, t: float | None = None) -> None:
-        """Learn a record of weight `w`, at time `t`. A ValueError leaves the model as it was."""
-        with self._lock:
-            self._engine.learn(x, y, w, t, None)
-
-    def learn_with(self, shard: "Model", x: Record, y: Any, t: float | None = None) -> None:
-        """Learn a record into this model and into one of its shards: both, or neither."""
-        with self._lock, shard._lock:
-            self._engine.learn(x, y, 1.0, t, shard._engine.sums)
-
-    def predict_one(self, x: Record) -> Any:  # type: ignore[override]
-        """The predicted class; None before any learning."""
-        with self._lock:
-            return self._engine.predict(x)
-
-    def predict_proba_one(self, x: Record) -> dict[Any, float]:  # type: ignore[override]
-        with self._lock:
-            return self._engine.predict_proba(x)
-
-    def classify_one(self, x: Record) -> tuple[Any, dict[Any, float]]:
-        """The predicted class and the probabilities, for the cost of one."""
-        with self._lock:
-            return self._engine.classify(x)
+    # Explanations
 
     def joint_log_likelihood(self, x: Record) -> dict[Any, float]:
         """log P(class) + log P(x | class), of which the probabilities are the softmax."""
@@ -324,11 +299,8 @@ class Model(Classifier):
 
     # What River and `copy` expect
 
-    def __getstate__(self) -> bytes:
-        return self.to_bytes()
-
-    def __setstate__(self, state: bytes) -> None:
-        vars(self).update(vars(self.from_bytes(state)))
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).from_bytes, (self.to_bytes(),)
 
     @property
     def _multiclass(self) -> bool:

@@ -22,5 +22,6 @@ cdef class Engine:
     cpdef object score_rows(self, object rows, Py_ssize_t size)
     cdef bint normalise(self, object x) except -1
     cdef dict by_label(self, double[::1] numbers)
+    cpdef dict predict_proba(self, object x)
     cpdef object predict(self, object x)
     cpdef tuple classify(self, object x)

@@ -13,6 +13,7 @@ from streamnb.model.likelihoods import IGNORE, LIKELIHOODS, NAMES, is_number, li
 from streamnb.model.likelihoods.feature import Feature
 
 HEAVIEST = limits.MAX_WEIGHT
+PLACES_REMEMBERED = 4096
 # Plain numbers of these kinds are counts of their own names, and share one bag.
 SHARED_BAGS = {"multinomial": "(multinomial counts)", "complement": "(complement counts)"}
 BAG_KINDS = {name: kind for kind, name in SHARED_BAGS.items()}
@@ -34,6 +35,8 @@ class Sums:
         self.exponent = 0.0
         self.clock = -math.inf
         self.features: dict[Hashable, Feature] = {}
+        self.last_names: list[Hashable] = []
+        self.last_found: list[Feature] = []
         self.complements = 0
         # Names that merged shards read as different kinds.
         self.disputed: set[Hashable] = set()
@@ -59,8 +62,10 @@ class Sums:
         if self.newcomers:
             self.newcomers = []
         bags: dict[str, dict[Hashable, Any]] | None = None
+        place = 0
         for name, value in x.items():
-            feature = self.features.get(name)
+            feature = self.find(name, place)
+            place += 1
             if feature is not None:
                 self.hold(feature, value, learning)
                 continue
@@ -76,6 +81,19 @@ class Sums:
                     self.hold(self.features[name], value, learning)
                 elif learning:
                     self.hold_new(name, BAG_KINDS[name], value)
+
+    def find(self, name: Hashable, place: int) -> Feature | None:
+        """Records mostly bring the same name objects in the same order, which saves a look-up."""
+        if place < len(self.last_names) and self.last_names[place] is name:
+            return self.last_found[place]
+        feature = self.features.get(name)
+        if feature is not None and place < PLACES_REMEMBERED:
+            while len(self.last_names) <= place:
+                self.last_names.append(name)
+                self.last_found.append(feature)
+            self.last_names[place] = name
+            self.last_found[place] = feature
+        return feature
 
     def hold(self, feature: Feature, value: Any, learning: bool) -> bool:
         try:
@@ -182,7 +200,7 @@ class Sums:
         self.present = 0
         for i in range(source.present):
             theirs: Feature = source.held[i]
-            ours = self.feature_like(theirs.name, type(theirs))
+            ours = self.find(theirs.name, i) or self.feature_like(theirs.name, type(theirs))
             if type(ours) is not type(theirs):
                 self.disputed.add(ours.name)
             self.hold(ours, theirs.value, True)

@@ -68,7 +68,9 @@ class Balance:
 
     def wants(self, c: int) -> bool:
         """Whether to keep this record. Once a class has some, a sample of the rest will do."""
-        return len(self.kept[c]) * len(self.kept) < KEPT_RECORDS or self.ticks % 7 == 0
+        if len(self.kept[c]) * len(self.kept) < KEPT_RECORDS:
+            return self.evidence > 0.5 * CLUMPED or self.ticks % 3 == 0 or len(self.kept) == 1
+        return self.ticks % 23 == 0
 
     def keep(self, c: int, record: dict[Any, Any], weight: float, size: int) -> None:
         room = min(KEPT_RECORDS, KEPT_BYTES // size) // len(self.kept) + 1

@@ -17,3 +17,4 @@ cdef class Board:
     cdef bint judge(
         self, double[::1] scores, Py_ssize_t classes, Py_ssize_t truth, double weight) noexcept
     cdef void set_pace(self, Py_ssize_t features) noexcept
+    cdef bint is_worth_a_step(self) noexcept

@@ -51,5 +51,9 @@ class Board:
         self.error_square = square / classes
         return wrong
 
+    def is_worth_a_step(self) -> bool:
+        """A record that was all but certain, and right, would hardly move a weight."""
+        return self.error_square * self.context.classes > 2e-4
+
     def set_pace(self, features: int) -> None:
         self.pace = math.sqrt(8.0 / max(features, 2))

@@ -1,12 +1,10 @@
-from libc cimport math
-
-from streamnb.model.adaptive.track cimport Track
+from streamnb.model.adaptive.words cimport WordsTrack
 from streamnb.model.likelihoods.categorical cimport Categorical
 
 cdef Py_ssize_t SLOTS
 cdef double PSEUDO_RECORDS
 
-cdef class CategoryTrack(Track):
+cdef class CategoryTrack(WordsTrack):
     cdef Categorical categories
     cdef Py_ssize_t row
     cdef public double[:, ::1] recent

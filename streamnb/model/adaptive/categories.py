@@ -1,12 +1,11 @@
 """The track of a category or a flag."""
 
-import math
 from typing import Any
 
 import numpy as np
 
 from streamnb.model.adaptive.board import Board
-from streamnb.model.adaptive.track import Track
+from streamnb.model.adaptive.words import WordsTrack
 from streamnb.model.arrays import Floats
 from streamnb.model.likelihoods.categorical import Categorical
 
@@ -16,7 +15,9 @@ SLOTS = 64
 PSEUDO_RECORDS = 1.6
 
 
-class CategoryTrack(Track):
+class CategoryTrack(WordsTrack):
+    """A value that is not a known category may still be judged by its words."""
+
     memories = ("recent", "recent_totals", "unit")
 
     def __init__(self, feature: Any, board: Board, features: int) -> None:
@@ -35,7 +36,7 @@ class CategoryTrack(Track):
     def weigh(self) -> bool:
         self.row = self.categories.find(self.categories.key())
         if self.row < 0:
-            return Track.weigh(self)
+            return WordsTrack.weigh(self)
         for c in range(self.context.classes):
             self.first[c] = self.categories.counts[self.row, c]
         self.compare_counts()
@@ -46,9 +47,10 @@ class CategoryTrack(Track):
 
     def train(self) -> None:
         if self.row < 0:
-            Track.train(self)
+            WordsTrack.train(self)
         else:
-            self.train_first()
+            self.train_weight(0)
+            self.adjust_first()
 
     def observe(self, c: int) -> None:
         self.unit /= self.board.fade
@@ -63,7 +65,7 @@ class CategoryTrack(Track):
 
     def recall(self, at: int) -> None:
         if self.row < 0:
-            Track.recall(self, at)
+            WordsTrack.recall(self, at)
             return
         slot = self.row % SLOTS
         one = self.context.unit
@@ -74,4 +76,4 @@ class CategoryTrack(Track):
                 self.feature.seen[c] + one * kinds
             )
             lift = (self.recent[slot, c] / usual + prior) / (self.recent_totals[c] + prior)
-            self.board.recalled[at + c] = self.clip(math.log(lift))
+            self.board.recalled[at + c] = lift

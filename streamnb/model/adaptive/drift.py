@@ -3,8 +3,7 @@
 # `river.drift.ADWIN` wraps this class, but importing that package loads all of SciPy.
 from river._river_rust.drift import AdaptiveWindowing
 
-# On a fast stream, a sample of the errors shows a change as soon as anyone could act on it.
-MOST_PER_LOOK = 512
+ERRORS_PER_LOOK = 32
 
 
 class DriftWatch:
@@ -14,15 +13,15 @@ class DriftWatch:
 
     def _start(self) -> None:
         self._window = AdaptiveWindowing(
-            delta=0.002, clock=32, max_buckets=5, min_window_length=5, grace_period=10
+            delta=0.002, clock=ERRORS_PER_LOOK, max_buckets=5, min_window_length=5, grace_period=10
         )
 
-    def look(self, errors: bytes | bytearray) -> None:
-        """Take in errors (1) and hits (0), in order. Only a rise in errors counts as drift."""
-        window = self._window
-        for error in errors[:: len(errors) // MOST_PER_LOOK + 1]:
-            before = window.get_total() / max(window.get_width(), 1)
-            if window.update(error) and window.get_total() > before * window.get_width():
-                self.drifts += 1
-                self._start()
-                window = self._window
+    def _rate(self) -> float:
+        return float(self._window.get_total() / max(self._window.get_width(), 1))
+
+    def look(self, errors: bytearray) -> None:
+        """Take in errors (1) and hits (0). A fall in errors is learning, not drift."""
+        before = self._rate()
+        if sum(map(self._window.update, errors)) and self._rate() > before:
+            self.drifts += 1
+            self._start()

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from streamnb.model import logs
-from streamnb.model.adaptive import weights
+from streamnb.model.adaptive import drift, weights
 from streamnb.model.adaptive.balance import Balance
 from streamnb.model.adaptive.board import Board
-from streamnb.model.adaptive.drift import DriftWatch
 from streamnb.model.adaptive.live import Live
 from streamnb.model.adaptive.pending import Pending
 from streamnb.model.adaptive.priors import PriorTrack
@@ -21,7 +20,7 @@ from streamnb.model.likelihoods.feature import Feature
 from streamnb.model.sums import Sums
 
 PRIOR_TRACKS = 2
-ERRORS_PER_LOOK = 4096
+ERRORS_PER_LOOK = drift.ERRORS_PER_LOOK
 
 
 class AdaptiveEngine(Engine):
@@ -39,7 +38,7 @@ class AdaptiveEngine(Engine):
         self.live = Live()
         self.pending = Pending()
         self.balance = Balance()
-        self.watch = DriftWatch()
+        self.watch = drift.DriftWatch()
         self.errors = bytearray()
         self.usual_weight = 0.0
         # Whether predictions follow on from the records just learned, so the live blend applies.
@@ -190,18 +189,20 @@ class AdaptiveEngine(Engine):
         """Judge the record before the sums have seen it."""
         board = self.board
         known = self.context.classes
+        self.pending.delay = 0.0
         if not self.is_awaited():
             self.put_aside()
             self.weigh()
             known = 0
             if not self.pending.is_empty():
                 known = self.pending.take(self.key(), board.recalled, self.live.rows(self.count))
+        self.pending.labels += 1.0
         self.awaited_classes = 0
         wrong = False
         if c < known:
             self.live.blend(board, self.tracks, self.count, known, self.scores)
             wrong = board.judge(self.scores, known, c, weight)
-            self.live.train(board, self.tracks, self.count, known)
+            self.live.train(board, self.tracks, self.count, known, self.pending.delay)
         elif known == 0:
             self.live.relax(self.tracks, self.count)
         admitted = self.balance.admit(self.context, c, weight)
@@ -212,11 +213,12 @@ class AdaptiveEngine(Engine):
                 self.train_tracks()
 
     def train_tracks(self) -> None:
+        worth_it = self.board.is_worth_a_step()
         for i in range(self.count):
             track: Track = self.tracks[i]
-            if track.weighed:
+            track.steps += track.weighed
+            if track.weighed and worth_it:
                 track.train()
-                track.steps += 1.0
 
     def keep(self, x: Any, c: int, weight: float) -> None:
         record = dict(x)
@@ -246,11 +248,10 @@ class AdaptiveEngine(Engine):
     def note_error(self, wrong: bool) -> None:
         self.errors.append(wrong)
         if len(self.errors) >= ERRORS_PER_LOOK:
-            self.drifts()
+            self.watch.look(self.errors)
+            self.errors.clear()
 
     def drifts(self) -> int:
-        self.watch.look(self.errors)
-        self.errors.clear()
         return self.watch.drifts
 
     def grow(self) -> None:

@@ -2,10 +2,11 @@ import cython
 
 from libc cimport math
 
+from streamnb.model.adaptive cimport track as track_module
 from streamnb.model.adaptive.board cimport Board
 from streamnb.model.adaptive.track cimport Track
 
-cdef Py_ssize_t HEAD_ROWS
+cdef Py_ssize_t HEAD_ROWS, PRIOR_TRACKS
 cdef double MODEL_STEP, FEATURE_STEP, SQUARES_KEPT
 
 cdef double faded(double weight) noexcept
@@ -24,7 +25,8 @@ cdef class Live:
         self, Board board, list tracks, Py_ssize_t count, Py_ssize_t classes,
         double[::1] scores) except -1
     @cython.locals(track=Track, step=double, size=double, slope=double)
-    cdef int train(self, Board board, list tracks, Py_ssize_t count, Py_ssize_t classes) except -1
+    cdef int train(
+        self, Board board, list tracks, Py_ssize_t count, Py_ssize_t classes, double delay) except -1
     @cython.locals(total=double)
     cdef double slope(self, Board board, Py_ssize_t row, Py_ssize_t classes) noexcept
     @cython.locals(track=Track)

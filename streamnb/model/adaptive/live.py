@@ -11,12 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from streamnb.model.adaptive import track as track_module
 from streamnb.model.adaptive.board import Board
 from streamnb.model.adaptive.track import Track
 from streamnb.model.arrays import Floats, head
 
 # The rows of `Board.recalled` before the tracks' own: the steady score, and plain minus steady.
 HEAD_ROWS = 2
+PRIOR_TRACKS = 2
 MODEL_STEP = 0.12
 FEATURE_STEP = 0.08
 SQUARES_KEPT = 0.999
@@ -44,6 +46,8 @@ class Live:
                 track.recall(at)
             else:
                 Track.recall(track, at)
+        # A prior's ratio spans the number of classes, so its tracks give a true logarithm.
+        track_module.soften(board, self.rows(PRIOR_TRACKS) * classes, self.rows(count) * classes)
 
     def blend(
         self, board: Board, tracks: list[Any], count: int, classes: int, scores: Floats
@@ -64,14 +68,18 @@ class Live:
         result: Floats = (1.0 + self.sharpening) * steady + self.hedge * (plain - steady)
         return result + track.trust * recalled
 
-    def train(self, board: Board, tracks: list[Any], count: int, classes: int) -> None:
-        """Step against `board.errors`."""
+    def train(
+        self, board: Board, tracks: list[Any], count: int, classes: int, delay: float
+    ) -> None:
+        """Step against `board.errors`, for a label that came `delay` labels late."""
+        # A step reaches predictions only that much later; full steps would chase what is gone.
+        caution = 1.0 / math.sqrt(1.0 + delay)
         for row in range(HEAD_ROWS):
             slope = self.slope(board, row, classes)
             self.squares[row] = self.squares[row] * SQUARES_KEPT + slope * slope + 1e-6
             step = MODEL_STEP * slope / math.sqrt(self.squares[row])
             if row == 0:
-                self.sharpening = max(self.sharpening - step, -1.0)
+                self.sharpening = max(self.sharpening - caution * step, -1.0)
             else:
                 # The plain score grows with the number of features, so its weight must creep.
                 step *= min(board.pace * board.pace, 1.0)
@@ -81,7 +89,7 @@ class Live:
             slope = self.slope(board, HEAD_ROWS + i, classes)
             track.trust_squares = track.trust_squares * SQUARES_KEPT + slope * slope + 1e-6
             size = MODEL_STEP if track.feature is None else FEATURE_STEP * board.pace
-            track.trust -= size * slope / math.sqrt(track.trust_squares)
+            track.trust -= caution * size * slope / math.sqrt(track.trust_squares)
 
     def slope(self, board: Board, row: int, classes: int) -> float:
         total = 0.0

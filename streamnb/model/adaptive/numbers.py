@@ -15,6 +15,9 @@ KNOTS = 9
 KNOT_GAP = 2.0 / 3.0
 # The bell curve may put a class this far behind the best.
 BELL_CLIP = 6.0
+# Curves are fitted again when their records have grown by this share, or by this many.
+REFIT_SHARE = 0.125
+LONGEST_WAIT = 2048.0
 # The fast copy starts each class with this many pseudo-records from the whole.
 PSEUDO_RECORDS = 0.4
 
@@ -26,7 +29,8 @@ class NumberTrack(Track):
     """
 
     memories = (
-        *("low", "high", "centre", "deviation", "mean", "variance", "log_variance", "due"),
+        *("low", "high", "centre", "deviation", "mean", "variance", "log_variance"),
+        *("due", "fences_due", "log_pooled"),
         *("recent_weight", "recent_mean", "recent_m2"),
     )
 
@@ -34,13 +38,14 @@ class NumberTrack(Track):
         super().__init__(feature, board, features, 1 + KNOTS)
         self.weights[0] *= 0.3
         self.weights[1] *= 0.3
-        self.low = self.high = self.centre = self.deviation = 0.0
+        self.low = self.high = self.centre = self.deviation = self.log_pooled = 0.0
         capacity = self.context.capacity
         self.mean: Floats = np.zeros(capacity)
         self.variance: Floats = np.zeros(capacity)
         self.log_variance: Floats = np.zeros(capacity)
-        # Per class: the records left before its curve is fitted again.
+        # The records left before each class's curve, and the fences, are fitted again.
         self.due: Floats = np.zeros(capacity)
+        self.fences_due = 0.0
         self.recent_weight: Floats = np.zeros(capacity)
         self.recent_mean: Floats = np.zeros(capacity)
         self.recent_m2: Floats = np.zeros(capacity)
@@ -78,33 +83,35 @@ class NumberTrack(Track):
         place = min(max(self.z / KNOT_GAP + 0.5 * (KNOTS - 1), 0.0), KNOTS - 1.000001)
         self.knot = int(place)
         self.beyond = place - self.knot
+        x = self.x
+        # A class with no curve of its own gets the pooled one.
+        pooled = z * z + self.log_pooled
+        for c in range(self.context.classes):
+            gap = x - self.mean[c]
+            own = gap * gap / (self.variance[c] + 1e-300) + self.log_variance[c]
+            self.second[c] = -0.5 * (own if self.variance[c] > 0.0 else pooled)
         top = -1e308
         for c in range(self.context.classes):
-            if self.variance[c] > 0.0 and self.deviation > 0.0:
-                gap = self.x - self.mean[c]
-                self.second[c] = -0.5 * (gap * gap / self.variance[c] + self.log_variance[c])
-            else:
-                self.second[c] = -0.5 * z * z - math.log(self.deviation + 1e-300)
             top = max(top, self.second[c])
         for c in range(self.context.classes):
             self.second[c] = max(self.second[c] - top, -BELL_CLIP)
 
     def train(self) -> None:
-        bin_slope = 0.0
-        bell_slope = 0.0
-        for c in range(self.context.classes):
-            bin_slope += self.board.errors[c] * self.first[c]
-            bell_slope += self.board.errors[c] * self.second[c]
-        self.move(0, bin_slope)
-        self.move(1, bell_slope)
+        self.train_weight(0)
+        self.train_weight(1)
         self.adjust(0, self.z, 1.0)
         self.adjust(1 + self.knot, 1.0 - self.beyond, 2.0)
         self.adjust(2 + self.knot, self.beyond, 2.0)
 
     def observe(self, c: int) -> None:
+        self.fences_due -= 1.0
+        if self.fences_due <= 0.0:
+            before = self.deviation
+            self.fit_fences()
+            if abs(self.deviation - before) > 0.25 * before:
+                self.fit_classes()
         self.due[c] -= 1.0
         if self.due[c] <= 0.0:
-            self.fit_fences()
             self.fit_class(c)
         for other in range(self.context.classes):
             if self.recent_weight[other] > 1e-9:
@@ -118,49 +125,62 @@ class NumberTrack(Track):
         self.recent_m2[c] += before * gap * step
 
     def recall(self, at: int) -> None:
-        """The log ratio of two Student densities of 3 degrees: the recent one to the usual one."""
+        """Student densities of 3 degrees of freedom, since the recent sums rest on few records."""
+        x = self.x
         for c in range(self.context.classes):
             weight = self.recent_weight[c]
             usual = self.variance[c]
-            evidence = 0.0
-            if weight > 0.01 and usual > 0.0:
-                share = 1.0 / (weight + PSEUDO_RECORDS)
-                gap = self.x - self.mean[c]
-                recent_gap = gap - (self.recent_mean[c] - self.mean[c]) * weight * share
-                narrowing = usual / ((self.recent_m2[c] + PSEUDO_RECORDS * usual) * share)
-                tails = (3.0 * usual + gap * gap) / (
-                    3.0 * usual + recent_gap * recent_gap * narrowing
-                )
-                tails = min(tails * tails, 1e50)
-                evidence = self.clip(0.5 * math.log(tails * tails * narrowing + 1e-300))
-            self.board.recalled[at + c] = evidence
+            share = 1.0 / (weight + PSEUDO_RECORDS)
+            recent = (self.recent_m2[c] + PSEUDO_RECORDS * usual) * share + 1e-300
+            narrowing = usual / recent
+            gap = x - self.mean[c]
+            recent_gap = gap - (self.recent_mean[c] - self.mean[c]) * weight * share
+            tails = (3.0 * usual + gap * gap) / (
+                3.0 * usual + recent_gap * recent_gap * narrowing + 1e-300
+            )
+            ratio = min(tails, 1e9) * min(tails, 1e9) * math.sqrt(narrowing)
+            self.board.recalled[at + c] = ratio if usual > 0.0 else 1.0
 
     def fit_fences(self) -> None:
         """Fence in the middle 99%, with half its span to spare on each side."""
         histogram = self.numbers.histogram
-        total = histogram.moments(-1, -1e308, 1e308)
+        total = 0.0
+        for c in range(self.context.classes):
+            total += self.feature.seen[c]
         unit = self.context.unit
         tail = max(0.005 * total, unit if total >= 10.0 * unit else 0.0)
         low = histogram.centre_past(tail, 1)
         high = histogram.centre_past(tail, -1)
         self.low = low - 0.5 * (high - low)
         self.high = high + 0.5 * (high - low)
+        self.fences_due = min(total / unit * REFIT_SHARE, LONGEST_WAIT)
         histogram.moments(-1, self.low, self.high)
         self.centre = histogram.mean
         varies = high > low and histogram.m2 > 1e-280 * total
         self.deviation = math.sqrt(histogram.m2 / total) if varies else 0.0
+        self.log_pooled = 2.0 * math.log(self.deviation + 1e-300)
 
     def fit_class(self, c: int) -> None:
-        histogram = self.numbers.histogram
-        weight = histogram.moments(c, self.low, self.high)
+        weight = self.feature.seen[c]
+        mean = self.numbers.mean[c]
+        m2 = self.numbers.m2[c]
+        # No record lies further from the mean than this; inside the fences, Welford's sums serve.
+        reach = math.sqrt(m2 / self.context.unit)
+        if mean - reach < self.low or mean + reach > self.high:
+            self.numbers.histogram.moments(c, self.low, self.high)
+            mean = self.numbers.histogram.mean
+            m2 = self.numbers.histogram.m2
         prior = max(self.context.var_prior, 1e-6) * self.context.unit
         pooled = self.deviation * self.deviation
-        self.mean[c] = histogram.mean if weight > 0.0 else self.centre
-        self.variance[c] = (histogram.m2 + prior * pooled) / (weight + prior) if pooled else 0.0
+        self.mean[c] = mean if weight > 0.0 else self.centre
+        self.variance[c] = (m2 + prior * pooled) / (weight + prior) if pooled else 0.0
         self.log_variance[c] = math.log(self.variance[c] + 1e-300)
-        self.due[c] = min(weight / self.context.unit / 32.0, 1024.0)
+        self.due[c] = min(weight / self.context.unit * REFIT_SHARE, LONGEST_WAIT)
 
     def refit(self) -> None:
         self.fit_fences()
+        self.fit_classes()
+
+    def fit_classes(self) -> None:
         for c in range(self.context.classes):
             self.fit_class(c)

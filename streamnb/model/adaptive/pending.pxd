@@ -1,11 +1,12 @@
 import cython
 
-cdef Py_ssize_t RING_SIZE
+cdef Py_ssize_t RING_SIZE, FRONT
 
 @cython.final
 cdef class Pending:
     cdef double[::1] ring
     cdef Py_ssize_t head
+    cdef double labels, delay
     cdef dict this_lap, last_lap
 
     cdef int put(

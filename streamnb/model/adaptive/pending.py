@@ -6,6 +6,8 @@ from streamnb.model.arrays import Floats
 
 # 4 MiB: about 17,000 predictions on 10 features and 2 classes.
 RING_SIZE = 2**19
+# Before its numbers, a run holds its rows, its classes, and the labels that had come by then.
+FRONT = 3
 
 
 class Pending:
@@ -14,12 +16,15 @@ class Pending:
     def __init__(self) -> None:
         self.ring: Floats = np.zeros(0)
         self.head = 0
+        self.labels = 0.0
+        # How many other labels came before that of the run last taken.
+        self.delay = 0.0
         # Where each key's run starts, for this lap of the ring and the one before.
         self.this_lap: dict[int, int] = {}
         self.last_lap: dict[int, int] = {}
 
     def put(self, key: int, numbers: Floats, rows: int, classes: int) -> None:
-        size = 2 + rows * classes
+        size = FRONT + rows * classes
         if size <= RING_SIZE:
             if len(self.ring) == 0:
                 self.ring = np.zeros(RING_SIZE)
@@ -30,8 +35,9 @@ class Pending:
             self.this_lap[key] = self.head
             self.ring[self.head] = rows
             self.ring[self.head + 1] = classes
-            for i in range(size - 2):
-                self.ring[self.head + 2 + i] = numbers[i]
+            self.ring[self.head + 2] = self.labels
+            for i in range(size - FRONT):
+                self.ring[self.head + FRONT + i] = numbers[i]
             self.head += size
 
     def take(self, key: int, numbers: Floats, rows: int) -> int:
@@ -44,8 +50,9 @@ class Pending:
         if self.ring[start] != rows:
             return 0
         classes = int(self.ring[start + 1])
+        self.delay = self.labels - self.ring[start + 2]
         for i in range(rows * classes):
-            numbers[i] = self.ring[start + 2 + i]
+            numbers[i] = self.ring[start + FRONT + i]
         return classes
 
     def is_empty(self) -> bool:

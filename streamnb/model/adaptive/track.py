@@ -9,8 +9,7 @@ from streamnb.model.adaptive.board import Board
 from streamnb.model.arrays import Floats, padded
 from streamnb.model.likelihoods.feature import Feature
 
-# No value may shift a class's log-odds by more than this before weighting; a bag has many values.
-CLIP = 3.0
+# A term may put a class this far behind the best: generous, as a bag has many values.
 BAG_CLIP = 60.0
 # AdaGrad: step sizes, the sum of squared slopes at the start, and how much of it is kept per step
 # so that learning never stops.
@@ -20,12 +19,26 @@ FIRST_SQUARES = 4.0
 SQUARES_KEPT = 0.9999
 
 
+def soft_log(ratio: float) -> float:
+    """4 tanh(log(ratio) / 4): the logarithm near 1, but never beyond ±4, and much cheaper.
+
+    So no one value can shift a class's log-odds by more than that, before weighting.
+    """
+    root = math.sqrt(ratio)
+    return 4.0 - 8.0 / (root + 1.0)
+
+
+def soften(board: Board, start: int, stop: int) -> None:
+    for at in range(start, stop):
+        board.recalled[at] = soft_log(board.recalled[at])
+
+
 class Track:
     """The track for any likelihood: its term, clipped and weighted.
 
     `weigh` adds evidence from all records to the board, and `train` moves the weights against the
-    board's errors. `observe` keeps a copy of the sums that fades fast, and `recall` gives what that
-    copy says beyond the whole.
+    board's errors. `observe` keeps a copy of the sums that fades fast, and `recall` gives the ratio
+    of that copy's likelihood to the whole's.
     """
 
     # The names of the attributes that hold short-term memory; their tables have a class axis last.
@@ -55,31 +68,34 @@ class Track:
     def weigh(self) -> bool:
         if not self.feature.weigh():
             return False
-        top = -1e308
         for c in range(self.context.classes):
-            top = max(top, self.feature.term[c])
-        middle = 0.0
+            self.second[c] = self.feature.term[c]
+        self.level(self.second)
         for c in range(self.context.classes):
-            self.second[c] = max(self.feature.term[c] - top, -BAG_CLIP)
-            middle += self.second[c] / self.context.classes
-        for c in range(self.context.classes):
-            self.second[c] -= middle
             self.board.steady[c] += self.weights[1] * self.second[c]
             self.board.plain[c] += self.second[c]
         return True
 
-    def train(self) -> None:
-        slope = 0.0
+    def level(self, term: Floats) -> None:
+        """Make the best class's term zero, and clip the others."""
+        top = -1e308
         for c in range(self.context.classes):
-            slope += self.board.errors[c] * self.second[c]
-        self.move(1, slope)
+            top = max(top, term[c])
+        for c in range(self.context.classes):
+            term[c] = max(term[c] - top, -BAG_CLIP)
+
+    def smoothing(self) -> float:
+        return max(self.context.alpha, 1e-6) * self.context.unit
+
+    def train(self) -> None:
+        self.train_weight(1)
 
     def observe(self, c: int) -> None:
         pass
 
     def recall(self, at: int) -> None:
         for c in range(self.context.classes):
-            self.board.recalled[at + c] = 0.0
+            self.board.recalled[at + c] = 1.0
 
     def compare_counts(self) -> None:
         """Turn `first` from each class's weight among records like this one into evidence."""
@@ -91,32 +107,29 @@ class Track:
         for c in range(self.context.classes):
             alike += self.first[c]
             total += self.feature.seen[c]
-        prior = max(self.context.alpha, 1e-6) * self.context.unit
+        prior = self.smoothing()
         for c in range(self.context.classes):
             seen = self.feature.seen[c]
-            lift = (self.first[c] * total + prior * seen) / ((alike + prior) * seen + 1e-300)
-            self.first[c] = self.clip(math.log(lift + 1e-300)) if seen > 0.0 else 0.0
+            found = self.first[c] * total + prior * seen + 1e-300
+            self.first[c] = soft_log(found / ((alike + prior) * seen + 1e-300))
 
-    def clip(self, evidence: float) -> float:
-        return min(max(evidence, -CLIP), CLIP)
-
-    def train_first(self) -> None:
-        """Train the weight of `first`, and each class's adjustment of it."""
+    def train_weight(self, term: int) -> None:
+        """Evidence may come to count for nothing, but never against itself."""
         slope = 0.0
+        for c in range(self.context.classes):
+            slope += self.board.errors[c] * (self.second[c] if term else self.first[c])
+        step = SHARED_STEP * self.rate(term, slope * slope)
+        self.weights[term] = max(self.weights[term] - step * slope, 0.0)
+
+    def adjust_first(self) -> None:
+        """Train each class's own addition to the weight of `first`."""
         square = 0.0
         for c in range(self.context.classes):
-            part = self.board.errors[c] * self.first[c]
-            slope += part
-            square += part * part
-        self.move(0, slope)
+            slope = self.board.errors[c] * self.first[c]
+            square += slope * slope
         step = CLASS_STEP * self.rate(2, square / self.context.classes)
         for c in range(self.context.classes):
             self.adjustments[0, c] -= step * self.board.errors[c] * self.first[c]
-
-    def move(self, term: int, slope: float) -> None:
-        """Evidence may count for nothing, but never against itself."""
-        step = SHARED_STEP * self.rate(term, slope * slope)
-        self.weights[term] = max(self.weights[term] - step * slope, 0.0)
 
     def rate(self, slot: int, square: float) -> float:
         self.squares[slot] = self.squares[slot] * SQUARES_KEPT + square + 1e-6

@@ -15,10 +15,12 @@ from streamnb.model.adaptive.board import Board
 from streamnb.model.adaptive.categories import CategoryTrack
 from streamnb.model.adaptive.numbers import NumberTrack
 from streamnb.model.adaptive.track import Track
+from streamnb.model.adaptive.words import WordsTrack
 from streamnb.model.arrays import Indices, State, stored
 from streamnb.model.likelihoods.binned import Binned
 from streamnb.model.likelihoods.categorical import Categorical
 from streamnb.model.likelihoods.feature import Feature
+from streamnb.model.likelihoods.multinomial import Multinomial
 
 if TYPE_CHECKING:
     from streamnb.model.adaptive.engine import AdaptiveEngine
@@ -33,6 +35,8 @@ def track_for(feature: Feature, board: Board, features: int) -> Track:
         return NumberTrack(feature, board, features)
     if isinstance(feature, Categorical):
         return CategoryTrack(feature, board, features)
+    if type(feature) is Multinomial:
+        return WordsTrack(feature, board, features)
     return Track(feature, board, features)
 
 
@@ -135,7 +139,6 @@ def _recall(engine: "AdaptiveEngine", saved: State) -> None:
 
 def succeed(engine: "AdaptiveEngine", old: "AdaptiveEngine") -> None:
     """Move all that `old` has learned for itself onto the new engine's sums."""
-    old.drifts()
     engine.watch = old.watch
     if not old.usual_weight or old.context.labels != engine.context.labels[: old.context.classes]:
         return

@@ -57,8 +57,9 @@ class Binned(Numeric):
         return self.total > 0.0 and self.histogram.size > 1
 
     def gather(self, place: int, share: float) -> None:
+        row = self.histogram.rows[place]
         for c in range(self.context.classes):
-            self.term[c] += share * self.histogram.counts[place, c]
+            self.term[c] += share * self.histogram.counts[row, c]
 
     def finish_bin(self, width: float) -> None:
         prior = self.context.alpha * self.context.unit / self.total
@@ -82,7 +83,7 @@ class Binned(Numeric):
         self.histogram.absorb(state, positions, factor)
 
     def distribution(self) -> tuple[list[Any], Floats]:
-        counts = head(self.histogram.counts, self.histogram.size, self.context.classes)
+        counts = self.histogram.table(self.context.classes)
         centres = head(self.histogram.centres, len(counts))
         totals = counts.sum(axis=1)
         records = totals.sum() / self.context.unit

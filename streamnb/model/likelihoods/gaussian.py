@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from streamnb.model import gil
+from streamnb.model import uncompiled
 from streamnb.model.arrays import Floats, Indices, head, padded
 from streamnb.model.context import Context
 from streamnb.model.likelihoods.numeric import Numeric, ranges
@@ -15,7 +15,7 @@ from streamnb.model.likelihoods.numeric import Numeric, ranges
 try:
     import cython
 except ImportError:
-    globals()["cython"] = gil
+    globals()["cython"] = uncompiled
 
 # Rows scored at a time, so that one column of them stays in the fastest cache.
 BLOCK = 256

@@ -6,6 +6,7 @@ from streamnb.model import limits
 from streamnb.model.arrays import Floats, Indices, State, head, padded, scale, stored
 
 MOST_BUCKETS = limits.HISTOGRAM_BUCKETS
+HINTS = 1024
 
 
 class Histogram:
@@ -19,17 +20,20 @@ class Histogram:
     def __init__(self, classes: int) -> None:
         self.dropped_bits = 0
         self.size = 0
+        # The buckets, in order. Each points to a row of `counts`, so an insertion moves no counts.
         self.keys: Indices = np.zeros(8, dtype=np.int64)
+        self.rows: Indices = np.zeros(8, dtype=np.int64)
         self.centres: Floats = np.zeros(8)
         self.totals: Floats = np.zeros(8)
         self.counts: Floats = np.zeros((8, classes))
+        # Where a key was last found, by its low bits; mostly right, and far quicker than a search.
+        self.hints = np.zeros(HINTS, dtype=np.int16)
         cell = np.zeros(1)
         self.as_float: Floats = cell
         self.as_bits: Indices = cell.view(np.int64)
-        # What `surround` found: the buckets first..last, and their weight.
+        # What `surround` found: the buckets from first to last.
         self.first = 0
         self.last = 0
-        self.mass = 0.0
         # What `moments` found.
         self.mean = 0.0
         self.m2 = 0.0
@@ -48,62 +52,107 @@ class Histogram:
 
     def find(self, key: int) -> int:
         """The place of the first bucket whose key is not below this one."""
+        # Numbers of opposite sign and like size must not share a hint.
+        slot = (key if key >= 0 else ~key + (HINTS >> 1)) & (HINTS - 1)
+        place = int(self.hints[slot])
+        if place < self.size and self.keys[place] == key:
+            return place
         place = 0
         span = self.size
         while span > 1:
             half = span >> 1
             place += half * (self.keys[place + half - 1] < key)
             span -= half
-        return place + (span == 1 and self.keys[place] < key)
+        place += span == 1 and bool(self.keys[place] < key)
+        self.hints[slot] = place
+        return place
 
     def add(self, x: float, c: int, weight: float) -> None:
-        key = self.key_of(x)
+        place = self.bucket_for(self.key_of(x))
+        self.counts[self.rows[place], c] += weight
+        self.totals[place] += weight
+        if self.size > MOST_BUCKETS:
+            self.coarsen(self.dropped_bits)
+
+    def bucket_for(self, key: int) -> int:
         place = self.find(key)
         if place == self.size or self.keys[place] != key:
             self.insert(place, key)
-        self.counts[place, c] += weight
-        self.totals[place] += weight
-        if self.size > MOST_BUCKETS:
-            state = self.state(self.counts.shape[1])
-            self.refill(state["keys"], state["counts"], self.dropped_bits)
+        return place
 
     def insert(self, place: int, key: int) -> None:
         if self.size == len(self.keys):
-            self.reserve(min(2 * self.size, MOST_BUCKETS + 1))
+            self.reserve(min(4 * self.size, MOST_BUCKETS + 1))
+        # A loop for each table, which the compiler turns into one block move.
         for i in range(self.size, place, -1):
             self.keys[i] = self.keys[i - 1]
+        for i in range(self.size, place, -1):
+            self.rows[i] = self.rows[i - 1]
+        for i in range(self.size, place, -1):
             self.centres[i] = self.centres[i - 1]
+        for i in range(self.size, place, -1):
             self.totals[i] = self.totals[i - 1]
-            for c in range(self.counts.shape[1]):
-                self.counts[i, c] = self.counts[i - 1, c]
         self.keys[place] = key
+        self.rows[place] = self.size
         self.centres[place] = self.centre_of(key)
         self.totals[place] = 0.0
-        for c in range(self.counts.shape[1]):
-            self.counts[place, c] = 0.0
         self.size += 1
+
+    def coarsen(self, at_least: int) -> None:
+        """Drop bits from the keys: that many in all, or as many as it takes for them to fit."""
+        shift = max(at_least - self.dropped_bits, 0)
+        while self.distinct(shift) > MOST_BUCKETS:
+            shift += 1
+        self.dropped_bits += shift
+        joined = np.zeros((self.counts.shape[0], self.counts.shape[1]))
+        last = -1
+        for place in range(self.size):
+            key = self.keys[place] >> shift
+            total = self.totals[place]
+            row = self.rows[place]
+            if last < 0 or self.keys[last] != key:
+                last += 1
+                self.keys[last] = key
+                self.rows[last] = last
+                self.centres[last] = self.centre_of(key)
+                self.totals[last] = 0.0
+            self.totals[last] += total
+            for c in range(self.counts.shape[1]):
+                joined[last, c] += self.counts[row, c]
+        self.counts = joined
+        self.size = last + 1
+
+    def distinct(self, shift: int) -> int:
+        count = min(self.size, 1)
+        for place in range(1, self.size):
+            count += self.keys[place] >> shift != self.keys[place - 1] >> shift
+        return count
 
     def surround(self, x: float, wanted: float) -> float:
         """Take the buckets nearest to x until they hold the wanted weight; give their reach."""
         key = self.key_of(x)
-        self.first = self.find(key)
-        self.last = self.first - 1
-        self.mass = 0.0
-        if self.first < self.size and self.keys[self.first] == key:
-            self.last = self.first
-            self.mass = self.totals[self.first]
+        first = self.find(key)
+        last = first - 1
+        mass = 0.0
+        if first < self.size and self.keys[first] == key:
+            last = first
+            mass = self.totals[first]
         reach = 0.0
-        while self.mass < wanted and (self.first > 0 or self.last + 1 < self.size):
-            below = x - self.centres[self.first - 1] if self.first > 0 else 1e300
-            above = self.centres[self.last + 1] - x if self.last + 1 < self.size else 1e300
+        top = self.size - 1
+        while mass < wanted and (first > 0 or last < top):
+            lower = max(first - 1, 0)
+            upper = min(last + 1, top)
+            below = x - self.centres[lower] if first > 0 else 1e300
+            above = self.centres[upper] - x if last < top else 1e300
             reach = min(below, above)
-            # Take both sides on a tie, so that rounding does not pick one.
-            if below <= reach * 1.000001:
-                self.first -= 1
-                self.mass += self.totals[self.first]
-            if above <= reach * 1.000001:
-                self.last += 1
-                self.mass += self.totals[self.last]
+            # Both sides on a tie, so that rounding does not pick one; and no branch to mispredict.
+            down = below <= reach * 1.000001
+            up = above <= reach * 1.000001
+            mass += down * self.totals[lower] + up * self.totals[upper]
+            first -= down
+            last += up
+        self.first = first
+        self.last = last
         return reach
 
     def centre_past(self, tail: float, direction: int) -> float:
@@ -119,41 +168,27 @@ class Histogram:
     def moments(self, c: int, low: float, high: float) -> float:
         """The weight of a class (-1: all), and its `mean` and `m2` with values held in a range."""
         total = 0.0
-        self.mean = 0.0
-        self.m2 = 0.0
+        first_moment = 0.0
+        second_moment = 0.0
+        # Measured from within the range, the squares keep their precision.
+        origin = 0.5 * (low + high)
         for place in range(self.size):
-            weight = self.totals[place] if c < 0 else self.counts[place, c]
+            weight = self.totals[place] if c < 0 else self.counts[self.rows[place], c]
+            gap = min(max(self.centres[place], low), high) - origin
             total += weight
-            self.mean += weight * min(max(self.centres[place], low), high)
-        self.mean /= max(total, 1e-300)
-        for place in range(self.size):
-            weight = self.totals[place] if c < 0 else self.counts[place, c]
-            gap = min(max(self.centres[place], low), high) - self.mean
-            self.m2 += weight * gap * gap
+            first_moment += weight * gap
+            second_moment += weight * gap * gap
+        shift = first_moment / max(total, 1e-300)
+        self.mean = origin + shift
+        self.m2 = max(second_moment - first_moment * shift, 0.0)
         return total
 
     def reserve(self, rows: int) -> None:
         self.keys = padded(self.keys, rows)
+        self.rows = padded(self.rows, rows)
         self.centres = padded(self.centres, rows)
         self.totals = padded(self.totals, rows)
         self.counts = padded(self.counts, rows, self.counts.shape[1])
-
-    def refill(self, keys: Indices, counts: Floats, dropped_bits: int) -> None:
-        """Replace the contents with these buckets, joined as far as is needed."""
-        while len(np.unique(keys)) > MOST_BUCKETS:
-            keys = keys >> 1
-            dropped_bits += 1
-        keys, places = np.unique(keys, return_inverse=True)
-        self.dropped_bits = dropped_bits
-        self.size = len(keys)
-        self.reserve(max(self.size, len(self.keys)))
-        joined = np.zeros((len(self.keys), self.counts.shape[1]))
-        np.add.at(joined, places, counts)
-        self.counts = joined
-        self.totals = joined.sum(axis=1)
-        for place in range(self.size):
-            self.keys[place] = keys[place]
-            self.centres[place] = self.centre_of(self.keys[place])
 
     def grow(self, classes: int) -> None:
         self.counts = padded(self.counts, len(self.keys), classes)
@@ -162,21 +197,33 @@ class Histogram:
         scale(self.counts, factor)
         scale(self.totals, factor)
 
+    def table(self, classes: int) -> Floats:
+        """The counts, bucket by bucket."""
+        result: Floats = np.asarray(self.counts)[head(self.rows, self.size), :classes]
+        return result
+
     def state(self, classes: int) -> State:
-        return {
-            "dropped_bits": self.dropped_bits,
-            "keys": head(self.keys, self.size),
-            "counts": head(self.counts, self.size, classes),
-        }
+        keys = head(self.keys, self.size)
+        return {"dropped_bits": self.dropped_bits, "keys": keys, "counts": self.table(classes)}
 
     def absorb(self, state: State, positions: Indices, factor: float) -> None:
-        keys = np.asarray(state["keys"], dtype=np.int64)
+        keys = np.array(state["keys"], dtype=np.int64)
         their_bits = state["dropped_bits"]
-        if their_bits not in range(60):
-            raise ValueError("its histogram has no valid resolution")
-        bits = max(self.dropped_bits, their_bits)
-        counts = head(self.counts, self.size, self.counts.shape[1])
-        counts = padded(counts, self.size + len(keys), counts.shape[1])
-        counts[self.size :, positions] = factor * stored(state, "counts", len(keys), len(positions))
-        ours = head(self.keys, self.size) >> (bits - self.dropped_bits)
-        self.refill(np.concatenate([ours, keys >> (bits - their_bits)]), counts, bits)
+        # The key of 2e100, beyond any number that can be learned.
+        if their_bits not in range(60) or (keys ^ (keys >> 63) > 0x54C2 << 48 >> their_bits).any():
+            raise ValueError("its histogram has buckets that cannot exist")
+        counts = factor * stored(state, "counts", len(keys), len(positions))
+        self.add_buckets(keys, their_bits, positions, counts)
+
+    def add_buckets(
+        self, keys: Indices, their_bits: int, positions: Indices, counts: Floats
+    ) -> None:
+        if their_bits > self.dropped_bits:
+            self.coarsen(their_bits)
+        for i in range(len(keys)):
+            place = self.bucket_for(keys[i] >> (self.dropped_bits - their_bits))
+            for j in range(len(positions)):
+                self.counts[self.rows[place], positions[j]] += counts[i, j]
+                self.totals[place] += counts[i, j]
+            if self.size > MOST_BUCKETS:
+                self.coarsen(self.dropped_bits)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from streamnb.model import gil, limits, values
+from streamnb.model import limits, uncompiled, values
 from streamnb.model.arrays import Floats, Indices, State, head, padded, scale, stored
 from streamnb.model.context import Context
 from streamnb.model.likelihoods.feature import Feature
@@ -13,7 +13,7 @@ from streamnb.model.likelihoods.feature import Feature
 try:
     import cython
 except ImportError:
-    globals()["cython"] = gil
+    globals()["cython"] = uncompiled
 
 LARGEST = limits.MAX_MAGNITUDE
 WITHIN_RANGE = f"a number between ±{LARGEST:g}"

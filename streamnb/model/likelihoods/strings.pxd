@@ -19,3 +19,4 @@ cdef class Strings(Categorical):
     cdef bint score(self) except -1
     cdef int review(self) except -1
     cdef bint mostly_unique(self, Py_ssize_t at_least) noexcept
+    cdef bint mostly_phrases(self) noexcept

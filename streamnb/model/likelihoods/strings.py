@@ -63,7 +63,7 @@ class Strings(Categorical):
         if self.role == CATEGORIES:
             if Categorical.score(self):
                 return True
-            if 2 * self.phrases < len(self.rows):
+            if not self.mostly_phrases():
                 return False
             self.count_words()
         if not (self.words.read(self.text, False) and self.words.weigh()):
@@ -77,6 +77,11 @@ class Strings(Categorical):
             self.become(TEXT)
         elif self.mostly_unique(UNIQUE_VALUES_THAT_MAKE_IDS):
             self.become(IDS)
+        elif self.role == CATEGORIES and self.counting_words and not self.mostly_phrases():
+            self.forget_words()
+
+    def mostly_phrases(self) -> bool:
+        return 2 * self.phrases >= max(len(self.rows), 1)
 
     def mostly_unique(self, at_least: int) -> bool:
         return len(self.rows) >= at_least and len(self.rows) >= 0.99 * self.records
@@ -144,6 +149,6 @@ class Strings(Categorical):
             return "has too many distinct values, like an id or a timestamp, and is ignored"
         if self.role == TEXT:
             return self.words.note() or "holds free text, and is read as words"
-        if self.mostly_unique(100) and 2 * self.phrases < len(self.rows):
+        if self.mostly_unique(100) and not self.mostly_phrases():
             return "hardly ever repeats, like an id or a timestamp; consider ignoring it"
         return None

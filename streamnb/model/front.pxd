@@ -1,0 +1,13 @@
+import cython
+
+from streamnb.model.engine cimport Engine
+
+@cython.final
+cdef class Lock:
+    cdef cython.pymutex mutex
+
+cdef class Front:
+    cdef public Lock _lock
+    cdef public Engine _engine
+
+    cpdef learn_with(self, Front shard, object x, object y, object t=*)

@@ -1,0 +1,282 @@
+"""The adaptive model, on data that ships with River and scikit-learn or is drawn here."""
+
+import itertools
+import math
+import random
+from collections import deque
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from river import datasets
+from river.datasets import synth
+from scipy import sparse
+from sklearn.datasets import load_iris
+
+from streamnb import AdaptiveNaiveBayes, NaiveBayes
+from streamnb.model import from_bytes, merge_models
+from tests.model.support import APART, assert_same_scores, feature_table, trained
+
+
+def census(size, seed=0):
+    """Skewed, correlated and mixed features, with uneven classes."""
+    rng = random.Random(seed)
+    records = []
+    for _ in range(size):
+        age, skill, job = rng.uniform(18, 80), rng.gauss(0, 1), rng.randrange(6)
+        gain = rng.lognormvariate(8, 1) if rng.random() < 0.1 else 0.0
+        odds = 1.5 * skill - ((age - 50) / 15) ** 2 + 0.4 * job + 2 * (gain > 4000) - 1.8
+        x = {"age": age, "gain": gain, "job": f"j{job}", "senior": job > 3}
+        x |= {f"score{i}": skill + rng.gauss(0, 0.2) for i in range(3)}
+        x["zip"] = f"z{rng.randrange(3000)}"
+        records.append((x, int(rng.random() < 1 / (1 + math.exp(-odds)))))
+    return records
+
+
+def runs(size, length=30, seed=0):
+    """Labels that persist, beside a weak feature."""
+    rng = random.Random(seed)
+    labels = itertools.accumulate(range(size), lambda y, _: y ^ (rng.random() < 1 / length))
+    return [({"x": rng.gauss(y, 1), "c": rng.choice("pq")}, y) for y in labels]
+
+
+def prequential(model, records, delay=0):
+    """Each record's probability for its true class, from before its label was learned."""
+    waiting, found = deque(), []
+    for x, y in records:
+        probabilities = model.predict_proba_one(x)
+        found.append((probabilities.get(y, 0), max(probabilities.values(), default=1)))
+        waiting.append((dict(x), y))
+        if len(waiting) > delay:
+            model.learn_one(*waiting.popleft())
+    return np.array(found).T
+
+
+def accuracy(model, records, delay=0):
+    truth, top = prequential(model, records, delay)
+    return np.mean(truth == top)
+
+
+def log_loss(model, records):
+    return -np.log(np.maximum(prequential(model, records)[0][100:], 1e-15)).mean()
+
+
+def held_out_accuracy(model, records):
+    return np.mean([model.predict_one(x) == y for x, y in records])
+
+
+def calibration_error(model, records):
+    truth, top = prequential(model, records)
+    gaps = np.bincount(np.minimum(top * 10, 9).astype(int), (truth == top) - top)
+    return np.abs(gaps).sum() / len(records)
+
+
+CENSUS, HELD_OUT = census(8000), census(4000, seed=1)
+
+
+@pytest.mark.parametrize(
+    ("stream", "least_accuracy", "most_log_loss"),
+    [(datasets.Phishing(), 0.904, 0.25), (datasets.ImageSegments(), 0.92, 0.25)],
+    ids=["phishing", "segments"],
+)
+def test_quality_on_real_streams(stream, least_accuracy, most_log_loss):
+    assert accuracy(AdaptiveNaiveBayes(), stream) > least_accuracy
+    assert log_loss(AdaptiveNaiveBayes(), stream) < most_log_loss
+
+
+def test_it_is_calibrated_where_the_plain_model_is_not():
+    assert calibration_error(AdaptiveNaiveBayes(), CENSUS) < 0.02
+    assert calibration_error(NaiveBayes(), CENSUS) > 0.06
+
+
+@pytest.mark.parametrize("name", ["age", "score0", "job"])
+def test_ten_copies_of_a_feature_count_once(name):
+    copied = [(x | dict.fromkeys(range(10), x[name]), y) for x, y in CENSUS]
+    expected = log_loss(AdaptiveNaiveBayes(), CENSUS)
+    assert log_loss(AdaptiveNaiveBayes(), copied) == pytest.approx(expected, rel=0.05)
+
+
+@pytest.mark.parametrize("at", [0, 500])
+@pytest.mark.parametrize("features", [None, {"age": "gaussian"}])
+def test_an_outlier_does_no_harm(at, features):
+    spoiled = [(x | {"age": 1e12} if i == at else x, y) for i, (x, y) in enumerate(CENSUS)]
+    expected = accuracy(AdaptiveNaiveBayes(), CENSUS)
+    assert accuracy(AdaptiveNaiveBayes(features), spoiled) == pytest.approx(expected, abs=0.004)
+
+
+def test_the_recent_past_is_trusted_only_when_labels_come_in_time():
+    streams = [runs(6000, seed=seed) for seed in range(4)]
+    assert accuracy(AdaptiveNaiveBayes(), streams[0]) > 0.95
+    for delay in (100, 1000):
+        plain = np.mean([accuracy(NaiveBayes(), records, delay) for records in streams])
+        found = np.mean([accuracy(AdaptiveNaiveBayes(), records, delay) for records in streams])
+        assert found > plain - 0.01
+
+
+def test_the_recent_past_is_dropped_when_labels_dry_up():
+    model = AdaptiveNaiveBayes()
+    prequential(model, runs(3000))
+    unlabelled = runs(2000, seed=1)
+    assert held_out_accuracy(model, unlabelled) < 0.6
+    assert np.mean([model.classify_one(x)[0] == y for x, y in unlabelled]) > 0.66
+
+
+def test_a_sorted_table_is_learned_as_well_as_a_shuffled_one():
+    X, y = load_iris(return_X_y=True)
+    model = AdaptiveNaiveBayes()
+    model.learn_many(X[::2], y[::2])
+    assert np.mean(model.predict_many(X[1::2]) == y[1::2]) > 0.93
+
+
+@pytest.mark.parametrize("order", ["shuffled", "rare first", "common first", "in fetches"])
+def test_shards_that_each_hold_one_class(order):
+    single = held_out_accuracy(trained(CENSUS, AdaptiveNaiveBayes()), HELD_OUT)
+    key = {
+        "shuffled": lambda i: i,
+        "rare first": lambda i: -CENSUS[i][1],
+        "common first": lambda i: CENSUS[i][1],
+        "in fetches": lambda i: (i // 2000, CENSUS[i][1]),
+    }[order]
+    serving = AdaptiveNaiveBayes()
+    shards = [serving.new_shard(), serving.new_shard()]
+    for i in sorted(range(len(CENSUS)), key=key):
+        x, y = CENSUS[i]
+        serving.classify_one(x)
+        serving.learn_with(shards[y], x, y)
+    stored = merge_models(from_bytes(serving.checkpoint(shard)) for shard in shards)
+    assert held_out_accuracy(stored, HELD_OUT) > single - 0.01
+    exact = feature_table(trained(CENSUS), "age")
+    for moment in ("mean", "variance"):
+        assert feature_table(stored, "age")[moment] == pytest.approx(exact[moment], rel=1e-12)
+
+
+def test_processes_that_each_see_one_class_do_not_spoil_the_weights():
+    start = trained(CENSUS[:3000], AdaptiveNaiveBayes())
+    stored = []
+    for label in (0, 1):
+        serving = start.new_shard()
+        serving.adopt(start)
+        shard = start.new_shard()
+        for x, y in CENSUS[3000:]:
+            if y == label:
+                serving.learn_with(shard, x, y)
+        stored.append(from_bytes(serving.checkpoint(shard)))
+    expected = held_out_accuracy(start, HELD_OUT)
+    assert held_out_accuracy(merge_models([start, *stored]), HELD_OUT) > expected - 0.01
+
+
+def test_adopting_sums_keeps_what_the_process_has_learned():
+    records = runs(3000)
+    swapped, undisturbed = AdaptiveNaiveBayes(), AdaptiveNaiveBayes()
+    prequential(swapped, records[:2000])
+    prequential(undisturbed, records[:2000])
+    swapped.adopt(trained(records[1999::-1], AdaptiveNaiveBayes()))
+    found, expected = (prequential(m, records[2000:])[0] for m in (swapped, undisturbed))
+    assert np.abs(found - expected).mean() < 0.01
+
+
+def test_a_snapshot_goes_on_exactly_as_the_model_would():
+    model = AdaptiveNaiveBayes()
+    prequential(model, CENSUS[:2000])
+    copy = AdaptiveNaiveBayes.from_bytes(model.to_bytes())
+    np.testing.assert_allclose(
+        prequential(copy, CENSUS[2000:3000]), prequential(model, CENSUS[2000:3000]), atol=1e-9
+    )
+
+
+def test_kept_records_never_reach_a_snapshot():
+    model = AdaptiveNaiveBayes({"secret": "ignore"})
+    prequential(model, [(x | {"secret": "hunter2"}, y) for x, y in runs(500)])
+    assert b"hunter2" not in model.to_bytes()
+
+
+def test_drift_is_reported_and_learning_is_not():
+    model = AdaptiveNaiveBayes()
+    prequential(model, CENSUS)
+    assert model.drifts == 0
+    assert accuracy(model, [(x, 1 - y) for x, y in HELD_OUT]) > 0.78
+    assert 1 <= model.drifts <= 2
+
+
+def test_it_follows_a_change_of_concept():
+    stream = [r for rule in range(3) for r in synth.STAGGER(rule, seed=rule).take(1500)]
+    assert accuracy(AdaptiveNaiveBayes(), stream) > 0.95 > 0.8 > accuracy(NaiveBayes(), stream)
+
+
+def test_fixed_priors_shift_the_odds():
+    learned = trained(CENSUS[:999], AdaptiveNaiveBayes())
+    uniform = trained(CENSUS[:999], AdaptiveNaiveBayes(priors="uniform"))
+    before, after = (model.predict_proba_one(HELD_OUT[0][0]) for model in (learned, uniform))
+    counts = learned.class_counts
+    assert after[1] / after[0] == pytest.approx(before[1] / before[0] * counts[0] / counts[1])
+
+
+def test_sparse_counts():
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=600)
+    X = sparse.csr_array(rng.poisson(rng.gamma(0.1, 0.3, (3, 500))[y]))
+    model = AdaptiveNaiveBayes("multinomial")
+    model.learn_many(X[:400], y[:400])
+    assert np.mean(model.predict_many(X[400:]) == y[400:]) > 0.97
+
+
+def test_small_samples_and_far_values():
+    model = trained([({"x": x}, y) for x, y in APART], AdaptiveNaiveBayes())
+    assert [model.predict_one({"x": x}) for x in (-1e160, 2, 12, 30, 1e160)] == list("aabbb")
+
+
+def test_relabelling_changes_the_labels_alone():
+    model = trained(CENSUS[:500], AdaptiveNaiveBayes(costs={1: 3}))
+    renamed = model.relabel(str)
+    for x, _ in HELD_OUT[:50]:
+        label, probabilities = model.settled().classify_one(x)
+        assert renamed.classify_one(x) == (
+            str(label),
+            {str(y): p for y, p in probabilities.items()},
+        )
+    with pytest.raises(ValueError, match="distinct"):
+        model.relabel(lambda label: "same")
+
+
+NUMBER = st.floats(-1e100, 1e100) | st.integers(0, 3)
+RECORD = st.fixed_dictionaries(
+    {},
+    optional={
+        "number": NUMBER,
+        "kernel": NUMBER,
+        "poisson": st.floats(0, 1e100),
+        "flag": st.booleans(),
+        "text": st.sampled_from(["a", "b", "one two three", "two three four five", ""]),
+        "tags": st.lists(st.sampled_from("xyz")),
+        "bernoulli": st.lists(st.sampled_from("xyz")),
+        "complement": st.dictionaries(st.sampled_from("xyz"), st.floats(0, 1e30)),
+    },
+)
+STEP = st.tuples(RECORD, st.integers(0, 5), st.sampled_from([1, 1, 0, 1e-30, 1e30]), st.booleans())
+
+
+@given(
+    steps=st.lists(STEP, min_size=1, max_size=30),
+    half_life=st.sampled_from([None, 0.01, 3]),
+    smoothing=st.sampled_from([0, 1]),
+    model_type=st.sampled_from([AdaptiveNaiveBayes, NaiveBayes]),
+)
+@settings(max_examples=150, deadline=None, derandomize=True, database=None)
+def test_any_stream_gives_probabilities_and_explanations(steps, half_life, smoothing, model_type):
+    kinds = {kind: kind for kind in ("kernel", "poisson", "bernoulli", "complement")}
+    model = model_type(kinds, smoothing, smoothing, half_life)
+    for x, y, weight, predicted_first in steps:
+        if predicted_first:
+            model.predict_one(x)
+        model.learn_one(x, y, weight)
+    queries = [step[0] for step in steps]
+    for x in queries if model.records else []:
+        assert sum(model.predict_proba_one(x).values()) == pytest.approx(1)
+        bare = model.joint_log_likelihood({})
+        for label, explained in model.explain_one(x).items():
+            total = explained["prior"] + sum(explained["features"].values())
+            assert total == pytest.approx(model.joint_log_likelihood(x)[label], rel=1e-9, abs=1e-6)
+            assert explained["prior"] == pytest.approx(bare[label], abs=1e-6)
+    assert_same_scores(from_bytes(model.to_bytes()), model, queries)
+    assert model.merge(model).describe()["records"] == 2 * model.records
