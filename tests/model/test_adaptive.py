@@ -176,6 +176,15 @@ def test_adopting_sums_keeps_what_the_process_has_learned():
     assert np.abs(found - expected).mean() < 0.01
 
 
+def test_a_shard_is_a_whole_model_of_any_number_of_classes():
+    serving = AdaptiveNaiveBayes()
+    shard = serving.new_shard()
+    for i in range(90):
+        serving.learn_with(shard, {"x": i % 9 + i / 900}, i % 9)
+    for model in (shard, merge_models([shard]), from_bytes(shard.to_bytes())):
+        assert [model.predict_one({"x": y + 0.05}) for y in range(9)] == list(range(9))
+
+
 def test_a_snapshot_goes_on_exactly_as_the_model_would():
     model = AdaptiveNaiveBayes()
     prequential(model, CENSUS[:2000])

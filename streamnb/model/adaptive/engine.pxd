@@ -52,3 +52,4 @@ cdef class AdaptiveEngine(Engine):
     cdef int keep(self, object x, Py_ssize_t c, double weight) except -1
     cdef int replay(self, Py_ssize_t c) except -1
     cdef int note_error(self, bint wrong) except -1
+    cpdef int fit_tracks(self) except -1

@@ -82,8 +82,7 @@ class AdaptiveEngine(Engine):
             track.weighed = track.weigh()
 
     def line_up(self) -> None:
-        if self.capacity != self.context.capacity:
-            self.grow()
+        self.fit_tracks()
         self.count = PRIOR_TRACKS + self.sums.present
         while len(self.tracks) < self.count:
             self.tracks.append(None)
@@ -254,11 +253,12 @@ class AdaptiveEngine(Engine):
     def drifts(self) -> int:
         return self.watch.drifts
 
-    def grow(self) -> None:
-        self.capacity = self.context.capacity
-        self.board.grow()
-        for track in weights.all_tracks(self):
-            track.grow(self.capacity)
+    def fit_tracks(self) -> None:
+        if self.capacity != self.context.capacity:
+            self.capacity = self.context.capacity
+            self.board.grow()
+            for track in weights.all_tracks(self):
+                track.grow(self.capacity)
 
     # Snapshots
 

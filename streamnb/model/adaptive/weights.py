@@ -31,13 +31,16 @@ ENGINE_MEMORIES = ("usual_weight", "unanswered", "usual_unanswered")
 
 
 def track_for(feature: Feature, board: Board, features: int) -> Track:
+    kind = Track
     if isinstance(feature, Binned):
-        return NumberTrack(feature, board, features)
-    if isinstance(feature, Categorical):
-        return CategoryTrack(feature, board, features)
-    if type(feature) is Multinomial:
-        return WordsTrack(feature, board, features)
-    return Track(feature, board, features)
+        kind = NumberTrack
+    elif isinstance(feature, Categorical):
+        kind = CategoryTrack
+    elif type(feature) is Multinomial:
+        kind = WordsTrack
+    track = kind(feature, board, features)
+    track.refit()
+    return track
 
 
 def all_tracks(engine: "AdaptiveEngine") -> list[Any]:
@@ -52,8 +55,11 @@ def _tables(owner: object, names: tuple[str, ...], classes: int | None = None) -
 
 def state(engine: "AdaptiveEngine", recent: bool) -> State | None:
     classes = engine.context.classes
-    if not classes:
+    if not (engine.usual_weight or engine.priors[0].steps):
+        # A shard holds sums alone, and must not water down an average.
         return None
+
+    engine.fit_tracks()
 
     def of_track(track: Track) -> State:
         return {
@@ -77,10 +83,9 @@ def state(engine: "AdaptiveEngine", recent: bool) -> State | None:
 
 def restore(engine: "AdaptiveEngine", states: list[State]) -> None:
     """Give a new engine, whose sums are in place, the average of these weights."""
-    engine.grow()
+    engine.fit_tracks()
     for feature in engine.sums.features.values():
         feature.track = track_for(feature, engine.board, len(engine.sums.features))
-        feature.track.refit()
     sources: defaultdict[Hashable, list[tuple[State, Indices]]] = defaultdict(list)
     for saved in states:
         known = engine.context.positions
