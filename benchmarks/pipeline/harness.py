@@ -42,6 +42,10 @@ def numeric_events(count):
         yield key, b'{"id":"%s",%s' % (key, bodies[at]), names[at]
 
 
+def labelled(topic, count):
+    return ((topic, key, b'%s,"label":"%s"}' % (x, y)) for key, x, y in numeric_events(count))
+
+
 @dataclass
 class Measured:
     seconds: float = 0.0  # from launch to exit
@@ -77,19 +81,18 @@ class Bench:
         self.topics.append(f"bench-{uuid.uuid4().hex[:8]}")
         return self.topics[-1]
 
-    def topic(self, partitions=4):
-        return self.cluster.ensure_topic(self.name(), partitions).name
+    def topic(self, partitions=4, config=None):
+        return self.cluster.ensure_topic(self.name(), partitions, config).name
 
-    def fill(self, records):
+    def fill(self, records, rate=None):
         """Send (topic, key, value) triples, in order."""
         writer = self.cluster.writer()
-        replay(([record] for record in records), writer, None, lambda: False)
+        replay(([record] for record in records), writer, rate, lambda: False)
         writer.close()
 
     def labelled_topic(self, count, partitions=4):
         topic = self.topic(partitions)
-        events = numeric_events(count)
-        self.fill((topic, key, b'%s,"label":"%s"}' % (x, y)) for key, x, y in events)
+        self.fill(labelled(topic, count))
         return topic
 
     def settings(self, topic, **given):

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Producer
@@ -16,6 +17,7 @@ class ConfluentWriter:
         self._config = config
         self._patience = patience
         self._failure = ""
+        self._topics: set[str] = set()
         own = {"on_delivery": self._delivered, "delivery.report.only.error": not keep_offsets}
         self._producer = config.build(Producer, PRODUCER | own)
 
@@ -26,6 +28,8 @@ class ConfluentWriter:
         values: Sequence[bytes | None],
         partition: int | None = None,
     ) -> None:
+        if topic not in self._topics:
+            self._warm_up(topic)
         produce = self._producer.produce
         target = ANY_PARTITION if partition is None else partition
         for key, value in zip(keys, values, strict=True):
@@ -49,6 +53,14 @@ class ConfluentWriter:
     def close(self) -> None:
         self._producer.purge()
         self._producer.poll(0)
+
+    def _warm_up(self, topic: str) -> None:
+        # Left alone, the client gets its producer id from a timer, half a second after it starts.
+        # It also asks after metadata from any broker but the first, hence two requests.
+        self._topics.add(topic)
+        with suppress(KafkaException):
+            for _ in range(2):
+                self._producer.list_topics(topic, timeout=0.5)
 
     def _drain(self, down_to: int) -> None:
         wait = self._patience.begin("deliver records to Kafka")
