@@ -2,7 +2,7 @@ import cython
 
 from streamnb.pipeline.join cimport Join
 
-cdef object dumps, loads
+cdef object dumps, loads, OPT_APPEND_NEWLINE
 
 
 cdef class Worker:
@@ -24,7 +24,7 @@ cdef class Worker:
 
     cdef _decode(self, decode, value)
 
-    @cython.locals(payload=bytes)
+    @cython.locals(line=bytes, payload=bytes)
     cdef bytes _encode(self, bytes key, offset, event_id, prediction, probabilities)
 
     cdef _judge(self, outcome, label, prediction, probabilities)

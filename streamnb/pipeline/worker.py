@@ -7,7 +7,7 @@ nothing and gets no prediction.
 from collections.abc import Callable
 from typing import Any
 
-from orjson import JSONEncodeError, dumps, loads
+from orjson import OPT_APPEND_NEWLINE, JSONEncodeError, dumps, loads
 
 from streamnb.events import Decoder, Refused, RegistryError, Skipped
 from streamnb.kafka.interface import Batch
@@ -158,7 +158,9 @@ class Worker:
         self._message["prediction"] = prediction
         self._message["probabilities"] = probabilities
         try:
-            payload = dumps(self._message)
+            # orjson leaves each result in a 4 KB block; cutting the newline off makes a tight copy.
+            line = dumps(self._message, None, OPT_APPEND_NEWLINE)
+            payload = line[: len(line) - 1]
         except JSONEncodeError as error:
             raise Refused("bad-id", f"the id cannot be written as JSON: {error}") from None
         if len(payload) + (0 if key is None else len(key)) > self._max_bytes:

@@ -78,7 +78,7 @@ def several_chunks_to_a_snapshot(monkeypatch):
 @pytest.mark.parametrize("late", [False, True], ids=["inline", "late"])
 @pytest.mark.parametrize("seed", range(6))
 def test_topic_store(seed, late):
-    simulate(seed, late, model="plain")
+    simulate(seed, late, model=list(MODELS)[seed % len(MODELS)])
 
 
 @pytest.mark.parametrize("late", [False, True], ids=["inline", "late"])

@@ -3,6 +3,7 @@
 The seed fixes the stream and the series of faults. Where each lands is up to the scheduler.
 """
 
+import json
 import random
 import signal
 import sys
@@ -51,14 +52,16 @@ class FaultRun:
         items, last = [[] for _ in self.events], len(self.events) - 1
         for number, event in enumerate(self.events):
             key, chance = event["id"].encode(), self.random.random()
-            items[number].append((self.name, key, orjson.dumps(streams.without_label(event))))
+            items[number].append(
+                (self.name, key, json.dumps(streams.without_label(event)).encode())
+            )
             if number % 1000 == 7:
                 self.bad.add(f"bad {number}")
                 items[number].append((self.name, key, b"bad %d" % number))
             if chance < 0.1:
                 continue
             self.oracle.learn_one({f: event[f] for f in ("x", "y", "shop")}, event["label"])
-            label = (f"{self.name}.labels", key, orjson.dumps({"label": event["label"]}))
+            label = (f"{self.name}.labels", key, b'{"label": "%s"}' % event["label"].encode())
             for _ in range(2 if chance < 0.15 else 1):
                 delay = int(self.random.uniform(-0.002, 0.02) * last)
                 items[min(max(number + delay, 0), last)].append(label)
