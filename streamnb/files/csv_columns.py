@@ -80,6 +80,9 @@ class Tally:
 
     def _add_plain_numbers(self, cells: pa.Array) -> bool:
         """Count a block in Arrow, if it is like those before it and they were all plain numbers."""
+        if pa.types.is_floating(cells.type):
+            self.counts["fraction"] += len(cells) - cells.null_count
+            return True
         if not self.counts or not self.counts.keys() <= PLAIN_NUMBERS:
             return False
         form = "fraction" if "fraction" in self.counts else "integer"
@@ -91,6 +94,17 @@ class Tally:
             return False
         self.counts[form] += len(cells) - cells.null_count
         return True
+
+
+def are_decimals(cells: pa.Array) -> bool:
+    """Whether all cells are plain numbers, and some have a decimal point."""
+    if not pc.any(pc.match_substring(cells, ".")).as_py():
+        return False
+    try:
+        cells.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def read_text(cells: pa.Array) -> list[Any]:
@@ -115,7 +129,8 @@ def read_comma_floats(cells: pa.Array) -> list[Any]:
 
 def _read_numbers(cells: pa.Array, kind: pa.DataType, convert: Callable[[str], Any]) -> list[Any]:
     with suppress(pa.ArrowInvalid):
-        return list(cells.cast(kind).to_pylist())
+        values: list[Any] = (cells if cells.type == kind else cells.cast(kind)).to_pylist()
+        return values
     return _convert_distinct(
         cells, lambda text: None if _form_of(text) == "placeholder" else convert(text)
     )

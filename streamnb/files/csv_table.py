@@ -1,24 +1,18 @@
 """CSV and TSV, read twice: once to learn what each column holds, then for its values."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-from pyarrow import csv
-
 from streamnb.events import Decoder
-from streamnb.events.limits import MAX_BYTES, MAX_FIELDS
+from streamnb.events.limits import MAX_FIELDS
 from streamnb.files import csv_columns as columns
 from streamnb.files.csv_columns import COMMA_NUMBERS, PLAIN_NUMBERS, Reader, Tally
 from streamnb.files.csv_layout import find_layout
+from streamnb.files.csv_scanner import Scanner
 from streamnb.files.records import records_of
-from streamnb.files.source import Block, FileError, is_gzipped
+from streamnb.files.source import Block, FileError
 
-# Arrow reads some 32 blocks ahead, so small blocks keep memory flat from a few megabytes on.
-_BLOCK_BYTES = 128 * 1024
-_BLOCK_BYTES_PER_COLUMN = 2 * 1024
 _NUMERIC_KINDS = ("gaussian", "poisson", "kernel", "binned")
 
 
@@ -29,27 +23,19 @@ class CsvTable:
         self._layout = find_layout(path)
         self._names = self._name_columns()
         self.columns: list[str] | None = [name for name in self._names if name]
-        wanted = max(_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * len(self._names))
-        self._block_bytes = min(wanted, MAX_BYTES)
-        self._only_blanks_are_ragged = False
+        id_column = self._names.index(decoder.id) if decoder.id in self._names else None
+        self._scanner = Scanner(self._layout, id_column)
 
     def blocks(self) -> Iterator[Block]:
-        try:
-            tallies, total = self._survey()
-        except FileError:
-            if self._layout.separator != "\t":
-                raise
-            # Spreadsheets quote the cells of TSV, but in its other form a quote is just text.
-            self._layout = replace(self._layout, is_quoted=False)
-            self._only_blanks_are_ragged = False
-            tallies, total = self._survey()
+        tallies, total = self._scanner.survey()
+        self._layout = self._scanner.layout
         if not total:
             return
         readers = self._choose_readers(tallies)
         names = [self._names[index] for index in readers]
         done = 0
         blank_rows = enumerate(self._layout.blank_rows())
-        for batch in self._batches():
+        for batch in self._scanner.batches():
             values = [read(batch.column(index)) for index, read in readers.items()]
             rows: Iterable[dict[str, Any] | None] = records_of(names, values)
             if all(None in column for column in values):
@@ -76,53 +62,6 @@ class CsvTable:
         if not names[0] and self._decoder.id not in names:
             names[0] = self._decoder.id
         return names
-
-    def _batches(self) -> Iterator[pa.RecordBatch]:
-        keys = [str(index) for index in range(len(self._names))]
-        reading = csv.ReadOptions(
-            use_threads=False,
-            block_size=self._block_bytes,
-            skip_rows=self._layout.header_end,
-            column_names=keys,
-        )
-        parsing = csv.ParseOptions(
-            delimiter=self._layout.separator,
-            quote_char='"' if self._layout.is_quoted else False,
-            newlines_in_values=True,
-            invalid_row_handler=(lambda row: "skip") if self._only_blanks_are_ragged else None,
-        )
-        converting = csv.ConvertOptions(
-            column_types=dict.fromkeys(keys, pa.string()),
-            null_values=columns.MISSING,
-            strings_can_be_null=True,
-        )
-        with pa.input_stream(self._path, "gzip" if is_gzipped(self._path) else None) as stream:
-            yield from csv.open_csv(stream, reading, parsing, converting)
-
-    def _survey(self) -> tuple[list[Tally], int]:
-        tallies = [Tally() for _ in self._names]
-        total = 0
-        try:
-            for batch in self._batches():
-                for tally, cells in zip(tallies, batch.columns, strict=True):
-                    tally.add(cells, total)
-                total += batch.num_rows
-        except pa.ArrowInvalid:
-            # Arrow names no line. If no row is at fault, one is blank or longer than a block.
-            if not self._only_blanks_are_ragged:
-                self._layout.check_rows()
-                self._only_blanks_are_ragged = True
-            elif not self._layout.line_of(0):
-                return tallies, 0
-            elif self._block_bytes <= MAX_BYTES:
-                self._block_bytes *= 4
-            else:
-                raise
-            return self._survey()
-        if any(tally.spans_lines for tally in tallies):
-            # Arrow lets a stray quote swallow the rows after it in silence.
-            self._layout.check_rows(strict=True)
-        return tallies, total
 
     def _choose_readers(self, tallies: list[Tally]) -> dict[int, Reader]:
         for index, tally in enumerate(tallies):

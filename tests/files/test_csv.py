@@ -83,6 +83,8 @@ def test_column_types(write, cells, expected):
         ("1", "2.5", [1.0, 2.5]),
         ("1", "007", ["1", "007"]),
         ("1", "NA", [1, None]),
+        ("1.5", "?", [1.5, None]),
+        ("1.5", " 007", [1.5, 7.0]),
         ("true", "maybe", ["true", "maybe"]),
     ],
 )
@@ -97,8 +99,9 @@ def test_text_that_begins_with_a_block_of_digits_is_text(write):
 
 @pytest.mark.parametrize("before", [0, 3, MANY])
 @pytest.mark.parametrize("stray", ["abc", "#DIV/0!", "true", "0x10", "$5"])
-def test_a_stray_value_among_numbers_is_named(write, before, stray):
-    rows = ['"two\nlines",1,a', "", *["t,1,a"] * before, f"t,{stray},a", "t,2,a", "t,3,a"]
+@pytest.mark.parametrize("number", ["1", "1.5"])
+def test_a_stray_value_among_numbers_is_named(write, before, stray, number):
+    rows = ['"two\nlines",1,a', "", *[f"t,{number},a"] * before, f"t,{stray},a", "t,2,a", "t,3,a"]
     with pytest.raises(FileError) as failure:
         next(iter(DataFile(write("\n".join(["note,x,label", *rows])))))
     assert f"line {before + 5}: column 'x' holds numbers, but {stray!r}" in str(failure.value)
