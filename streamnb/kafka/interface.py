@@ -1,6 +1,7 @@
 """What the pipeline and the topic store need from Kafka, whichever client provides it."""
 
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, Self
@@ -39,6 +40,10 @@ class Batch:
     keys: list[bytes | None] = field(default_factory=list)
     values: list[bytes | None] = field(default_factory=list)
     times: list[int] = field(default_factory=list)
+
+    def drop_before(self, offset: int) -> None:
+        if count := bisect_left(self.offsets, offset):
+            del self.offsets[:count], self.keys[:count], self.values[:count], self.times[:count]
 
 
 @dataclass(frozen=True)

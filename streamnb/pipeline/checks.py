@@ -10,6 +10,7 @@ from streamnb.errors import StreamnbError
 from streamnb.events import Decoder, Refused, Skipped
 from streamnb.kafka.interface import Cluster, Part
 from streamnb.pipeline.logs import PARTITIONER_HINT
+from streamnb.pipeline.model_file import read_model, settings_of
 from streamnb.pipeline.shard import Shard
 from streamnb.pipeline.source import Source, check_names
 from streamnb.settings import Settings
@@ -36,6 +37,8 @@ def check(settings: Settings, cluster: Cluster) -> Iterator[Finding]:
         return
     try:
         check_names(settings)
+        if settings.model_file:
+            settings = settings_of(read_model(settings.model_file), settings)
         source = Source(cluster, settings.input_topic, settings.labels_topic)
     except StreamnbError as error:
         yield Finding("input", False, str(error))

@@ -54,6 +54,8 @@ class Lane:
         is_events = batch.topic == self._feeds[0].part[0]
         feed = self._feeds[0 if is_events else 1]
         feed.heard = now
+        # Exactness does not rest on a client never delivering a record twice.
+        batch.drop_before(cursor.offset if is_events else cursor.labels_offset)
         if batch.values:
             times = feed.clock.seconds(batch.times, now) if feed.clock else None
             if is_events:

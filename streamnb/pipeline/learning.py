@@ -8,7 +8,7 @@ from streamnb.kafka.interface import Cluster
 from streamnb.kafka.properties import SESSION_TIMEOUT_MS
 from streamnb.model import Model
 from streamnb.pipeline.join import Join
-from streamnb.pipeline.model_file import read_model
+from streamnb.pipeline.model_file import read_model, settings_of
 from streamnb.pipeline.shard import Cursor
 from streamnb.pipeline.shards import Shards
 from streamnb.pipeline.source import Source
@@ -27,7 +27,7 @@ class Learning:
         self._cluster = cluster
         self._source = source
         seed = read_model(settings.model_file) if settings.model_file else None
-        serving = settings.new_model()
+        serving = (settings_of(seed, settings) if seed else settings).new_model()
         self._store = open_store(settings.state_place, cluster, True, settings.keep_days)
         origin = source.origin(settings.label)
         self.shards = Shards(self._store, serving, origin, self._new_join, clock)

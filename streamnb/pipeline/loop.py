@@ -54,6 +54,8 @@ class Pipeline:
         self._observers: list[Observer] = []
         self._assignment: list[Part] | None = None  # given, and not yet begun
         self._steer_time = -inf
+        self._others_reached = 0
+        self._headway: tuple[object, float] = None, 0.0  # how far the group is, and since when
         check_names(settings)
         labels = None if mode == "score" else settings.labels_topic
         self.source = Source(cluster, settings.input_topic, labels)
@@ -153,7 +155,10 @@ class Pipeline:
 
     def at_end(self) -> bool:
         """With --exit-at-end: whether the whole group has passed the ends seen at the start."""
-        if self._targets is None or not self.ready:
+        if self._targets is None:
+            return False
+        self._check_headway()
+        if not self.ready:
             return False
         reached = self.offsets()
         if any(offset < self._targets.get(part, 0) for part, offset in reached.items()):
@@ -166,7 +171,22 @@ class Pipeline:
         # Their owner may die, and then its partitions come to us.
         self.checkpoint()
         committed = self._cluster.committed(self.role.group, others)
+        self._others_reached = sum(committed.values())
         return all(committed.get(part, -1) >= self._targets[part] for part in others)
+
+    def _check_headway(self) -> None:
+        """--exit-at-end must end, even if a partition has no leader or the group never forms."""
+        now, mark = (
+            self._clock(),
+            (self.counts["events"], self.counts["labels"], self._others_reached),
+        )
+        if mark != self._headway[0]:
+            self._headway = mark, now
+        elif now - self._headway[1] > OUTAGE_SECONDS:
+            raise StreamnbError(
+                f"the group {self.role.group} has come no nearer to the end of its input in "
+                f"{OUTAGE_SECONDS:.0f} s. Check the brokers, and any other members"
+            )
 
     def assigned(self, parts: list[Part]) -> None:
         self._assignment = parts

@@ -5,6 +5,7 @@ from pathlib import Path
 from streamnb.errors import StreamnbError
 from streamnb.events import class_text
 from streamnb.model import Model, ModelFormatError
+from streamnb.settings import ModelSettings, Settings
 from streamnb.snapshots import load
 
 
@@ -18,3 +19,10 @@ def read_model(path: str | Path) -> Model:
         raise StreamnbError(str(error)) from None
     is_text = all(isinstance(label, str) for label in model.classes)
     return model if is_text else model.relabel(class_text)
+
+
+def settings_of(model: Model, settings: Settings) -> Settings:
+    """These settings, with a trained model's own in place of those that were not given."""
+    missing = ModelSettings.model_fields.keys() - settings.model_fields_set
+    own = {name: model.name if name == "model" else getattr(model, name) for name in missing}
+    return settings.model_copy(update=own)

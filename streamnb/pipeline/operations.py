@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from streamnb.errors import StreamnbError
 from streamnb.kafka.interface import Cluster
+from streamnb.pipeline.model_file import read_model, settings_of
 from streamnb.pipeline.shard import Shard
 from streamnb.pipeline.source import Source
 from streamnb.settings import Settings
@@ -49,6 +50,8 @@ def reset(
     settings: Settings, cluster: Cluster, keep_model: bool, to_end: bool, now: float
 ) -> list[Snapshot]:
     """Start the learners afresh; or, with `keep_model`, only mend their offsets."""
+    if settings.model_file:
+        settings = settings_of(read_model(settings.model_file), settings)
     source = Source(cluster, settings.input_topic, settings.labels_topic)
     origin = source.origin(settings.label)
     store = open_store(settings.state_place, cluster, create=True)

@@ -105,7 +105,11 @@ class Shards:
         shards = [self.owned[p] for p in (self.owned if partitions is None else partitions)]
         epochs = {partition: head.epoch for partition, head in heads.items()}
         current = [shard for shard in shards if epochs.get(shard.partition, 0) <= shard.epoch]
-        changed = [shard for shard in current if shard.changed]
+        # Somebody else has saved a partition of ours: an old owner, or another pipeline altogether.
+        ours = {shard.partition: shard.saved.name for shard in current if shard.saved}
+        if foreign := {heads[p] for p, name in ours.items() if heads.get(p, name) != name}:
+            self.store.newest(self._check, foreign.__contains__)
+        changed = [shard for shard in current if shard.changed or shard.partition not in heads]
         taken = [shard.snapshot(self.serving, self._origin, now, stored) for shard in changed]
         segments = [segment for _, needed in taken for segment in needed]
         self.store.save([snapshot for snapshot, _ in taken], _in_groups(segments))

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from streamnb.errors import StreamnbError
-from streamnb.pipeline import scoring
+from streamnb.pipeline import following
 from tests.support.streams import make_events, without_label
 from tests.support.world import World
 
@@ -53,7 +53,7 @@ def test_a_scorer_that_starts_first_waits_for_a_model(world):
 
 
 def test_with_no_model_to_come_exit_at_end_is_an_error(world, monkeypatch):
-    monkeypatch.setattr(scoring, "FIRST_MODEL_SECONDS", 0)
+    monkeypatch.setattr(following, "FIRST_MODEL_SECONDS", 0)
     world.send(make_events(10))
     with pytest.raises(StreamnbError, match=r"holds no snapshots.*streamnb learn"):
         world.run("score")

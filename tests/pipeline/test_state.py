@@ -128,6 +128,45 @@ def test_a_member_with_no_partition_ends_when_the_others_have():
     assert (spare.counts["events"], world.model().records) == (0, 50)
 
 
+def test_exit_at_end_ends_though_another_member_never_does(world):
+    world.send(make_events(50))
+    with world.start(), pytest.raises(StreamnbError, match="no nearer to the end"):
+        world.run()
+
+
+def test_records_that_a_client_delivers_again_are_not_learned_again(world):
+    world.send(make_events(200), partition=0)
+    with world.start() as pipeline:
+        for _ in range(4):
+            pipeline.step()
+        pipeline.cluster.member.positions["events", 0] = 0
+        world.settle(pipeline)
+        assert pipeline.serving.records == 200
+
+
+def test_snapshots_that_are_deleted_under_a_running_member_are_written_again(tmp_path):
+    world = World(state=str(tmp_path))
+    world.send(make_events(50))
+    with world.start() as pipeline:
+        world.settle(pipeline)
+        pipeline.checkpoint()
+        for path in tmp_path.iterdir():
+            path.unlink()
+        pipeline.checkpoint()
+    assert world.model().records == 50
+
+
+def test_two_pipelines_that_start_together_in_one_state_are_found_out(tmp_path):
+    world = World(state=str(tmp_path))
+    with world.start() as first, world.start(input="labels") as second:
+        world.settle(first)
+        for path in tmp_path.iterdir():  # as if the second had listed the state a moment earlier
+            path.unlink()
+        world.settle(second)
+        with pytest.raises(StreamnbError, match="reads labels, not events"):
+            first.checkpoint()
+
+
 def test_partitions_that_are_added_are_learned(world):
     world.send(make_events(50))
     with world.start() as pipeline:
@@ -256,6 +295,14 @@ def test_a_model_file_counts_once_over_partitions_members_and_restarts(world, mo
         assert world.run(**given).serving.class_counts == {"0": 2, "1": 4}
     assert world.model().class_counts == {"0": 2, "1": 4}
     assert world.predictions()[0]["prediction"] == "1"
+
+
+def test_settings_that_are_not_given_come_from_the_model_file(world, tmp_path):
+    del world.defaults["model"]
+    (tmp_path / "model").write_bytes(NaiveBayes({"x": "kernel"}, alpha=3).to_bytes())
+    serving = world.run(model_file=tmp_path / "model", var_prior=2).serving
+    assert type(serving) is NaiveBayes
+    assert (serving.features, serving.alpha, serving.var_prior) == ({"x": "kernel"}, 3, 2)
 
 
 def test_a_model_file_with_other_settings_is_refused(world, model_file):

@@ -9,7 +9,7 @@ from kafka.admin import ConfigResource
 from streamnb.kafka.interface import Batch, Cluster, GroupListener, Part, Topic
 from streamnb.kafka.patience import Patience
 from streamnb.kafka.python.config import ADMIN, CONSUMER, Config
-from streamnb.kafka.python.reader import PythonReader, batches_of, commits, fetch
+from streamnb.kafka.python.reader import PythonReader, commits, fetch
 from streamnb.kafka.python.writer import PythonWriter
 
 
@@ -102,7 +102,7 @@ class PythonCluster(Cluster):
         positions = {partition: start}
         wait = self.patience.begin(action)
         while positions[partition] < stop:
-            for batch in batches_of(self._scanner, fetch(self._scanner, 0.05), positions):
+            for batch in fetch(self._scanner, 0.05, positions):
                 yield batch
                 wait = self.patience.begin(action)
             wait.check()

@@ -1,3 +1,4 @@
+import random
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -9,46 +10,51 @@ from streamnb.kafka.interface import Batch, GroupListener, KafkaProblem, OffsetG
 from streamnb.kafka.patience import Patience
 
 JOIN_POLL_SECONDS = 0.1
+POSITIONS_PER_POLL = 8
 
 
 def commits(offsets: Mapping[Part, int]) -> dict[Any, Any]:
     return {TopicPartition(*part): OffsetAndMetadata(at, "", -1) for part, at in offsets.items()}
 
 
-def fetch(consumer: Any, timeout: float) -> dict[Any, list[Any]]:
+def fetch(consumer: Any, timeout: float, positions: dict[Any, int]) -> list[Batch]:
+    """A batch for each partition that has moved since `positions`, which are brought up to date."""
     try:
-        return dict(consumer.poll(timeout_ms=timeout * 1000))
+        fetched = consumer.poll(timeout_ms=timeout * 1000)
+        batches = [_batch(part, records) for part, records in fetched.items()]
+        # Only its position shows that a partition has passed transaction markers. Asking is slow.
+        silent = [
+            part
+            for part, known in positions.items()
+            if part not in fetched and (consumer.highwater(part) or 0) > known
+        ]
+        for part in random.sample(silent, min(len(silent), POSITIONS_PER_POLL)):
+            position = consumer.position(part, timeout_ms=0) or 0
+            if position > positions[part]:
+                batches.append(Batch(part.topic, part.partition, position))
     except OffsetOutOfRangeError as error:
         raise OffsetGone(tuple(next(iter(error.args[0])))) from None
     except RetriableError:
-        return {}
+        for part, known in positions.items():  # the failed poll may have moved past records
+            consumer.seek(part, known)
+        return []
     except KafkaError as error:
         raise KafkaProblem(f"cannot read from Kafka: {error}") from None
-
-
-def batches_of(
-    consumer: Any, fetched: Mapping[Any, list[Any]], positions: dict[Any, int]
-) -> list[Batch]:
-    """A batch for each partition that has moved since `positions`, which are brought up to date."""
-    batches = []
-    for part, known in positions.items():
-        records = fetched.get(part, ())
-        # Only the position shows that transaction markers were passed.
-        position = records[-1].offset + 1 if records else consumer.position(part, timeout_ms=0)
-        if position is not None and position > known:
-            positions[part] = position
-            batches.append(
-                Batch(
-                    part.topic,
-                    part.partition,
-                    position,
-                    [record.offset for record in records],
-                    [record.key for record in records],
-                    [record.value for record in records],
-                    [record.timestamp for record in records],
-                )
-            )
+    for batch in batches:
+        positions[TopicPartition(batch.topic, batch.partition)] = batch.next_offset
     return batches
+
+
+def _batch(part: Any, records: list[Any]) -> Batch:
+    return Batch(
+        part.topic,
+        part.partition,
+        records[-1].offset + 1,
+        [record.offset for record in records],
+        [record.key for record in records],
+        [record.value for record in records],
+        [record.timestamp for record in records],
+    )
 
 
 class PythonReader(ConsumerRebalanceListener):  # type: ignore[misc]
@@ -70,15 +76,15 @@ class PythonReader(ConsumerRebalanceListener):  # type: ignore[misc]
             consumer.end_offsets([TopicPartition(topic, 0) for topic in topics], timeout_ms=5000)
 
     def poll(self, timeout: float) -> list[Batch]:
-        fetched = fetch(self._consumer, timeout)
+        batches = fetch(self._consumer, timeout, self._positions)
         wait = self._patience.begin("join the consumer group")
         # A join that ends between two polls is thrown away, so do nothing else until it is over.
         while self._joining and not (self._failure or self._patience.stopping):
-            fetch(self._consumer, JOIN_POLL_SECONDS)
+            fetch(self._consumer, JOIN_POLL_SECONDS, {})
             wait.check()
         if self._failure:
             raise self._failure
-        return batches_of(self._consumer, fetched, self._positions)
+        return batches
 
     def start(self, offsets: Mapping[Part, int]) -> None:
         self._positions = {TopicPartition(*part): offset for part, offset in offsets.items()}
@@ -118,7 +124,7 @@ class PythonReader(ConsumerRebalanceListener):  # type: ignore[misc]
 
     def on_partitions_revoked(self, revoked: Any, lost: bool = False) -> None:
         self._joining = True
-        self._positions = {}
+        self._positions.clear()
         # A join that new partitions set off is otherwise forgotten if it outlasts one poll.
         self._consumer._coordinator.request_rejoin()
         self._tell(lambda listener: listener.revoked(lost))
