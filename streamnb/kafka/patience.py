@@ -8,7 +8,7 @@ from streamnb.errors import StreamnbError
 log = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 10.0
-STOP_SECONDS = 8.0  # under the ten seconds that `docker stop` allows
+STOP_SECONDS = 8.0  # for the last checkpoint, once a stop is asked for
 FIRST_WARNING_SECONDS = 5.0
 WARNING_SECONDS = 30.0
 

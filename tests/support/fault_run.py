@@ -162,7 +162,7 @@ class FaultRun:
         written.rename(member.trigger)
         # It writes only if it has something new, so keep a trickle of tombstones coming.
         while member.popen.poll() is None:
-            self.released += 20
+            self.released += 5
             for partition in range(8):
                 self.cluster.append((self.name, partition), [b"tombstone"], [None])
             time.sleep(0.2)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 from kafka.coordinator.assignors.range import RangePartitionAssignor
-from kafka.errors import KafkaError, RetriableError
+from kafka.errors import KafkaError, NodeNotReadyError, RetriableError
 
 from streamnb.errors import did_you_mean
 from streamnb.kafka.interface import BATCH_RECORDS, KafkaProblem
@@ -97,6 +97,8 @@ class Config:
             _connection.text = ""
             try:
                 return call()
+            except NodeNotReadyError:
+                wait.sleep(0.05, f"no broker of {self.bootstrap} answers")
             except RetriableError as error:
                 wait.sleep(0.05, _connection.text or error)
             except KafkaError as error:
