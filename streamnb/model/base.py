@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self, TypedDict
 import numpy as np
 from river.base import Classifier
 
-from streamnb.model import codec, merging, parameters, report, tables
+from streamnb.model import codec, merging, parameters, report, tables, targets
 from streamnb.model.arrays import Floats, Indices, State, head
 from streamnb.model.context import Context
 from streamnb.model.decision import Decision
@@ -16,6 +16,7 @@ from streamnb.model.engine import Engine
 from streamnb.model.front import Front
 from streamnb.model.likelihoods.feature import Feature
 from streamnb.model.sums import Sums
+from streamnb.model.values import from_stored
 
 Record = Mapping[Any, Any]
 MODELS: dict[str, type["Model"]] = {}
@@ -119,8 +120,8 @@ class Model(Front, Classifier):
     def learn_many(self, X: Any, y: Any, w: Any = None) -> None:
         """Learn an array, frame or sparse matrix. A ValueError leaves the model as it was."""
         table = tables.Table(X)
-        labels, codes = tables.encode_labels(y, table.size)
-        weights = tables.check_weights(w, table.size)
+        labels, codes = targets.encode_labels(y, table.size)
+        weights = targets.check_weights(w, table.size)
         with self._lock:
             self._learn_table(table, labels, codes, weights)
 
@@ -219,14 +220,22 @@ class Model(Front, Classifier):
         labels = [rename(label) for label in state["sums"]["labels"]]
         if len(set(labels)) < len(labels):
             raise ValueError(f"the classes {self.classes} would not stay distinct as {labels}")
-        for part in filter(None, (state["sums"], state["weights"])):
-            part["labels"] = labels
+        for key in ("sums", "weights"):
+            if part := state[key]:
+                state[key] = part | {"labels": [rename(from_stored(y)) for y in part["labels"]]}
         settings = self._parameters()
         for name in ("priors", "costs", "threshold"):
             if isinstance(settings[name], Mapping):
                 settings[name] = {rename(label): n for label, n in settings[name].items()}
         result = type(self)(**settings)
         result._restore([state])
+        return result
+
+    def dated(self, t: float) -> Self:
+        """A settled copy that, if it was learned without times, fades from time `t` onward."""
+        result = self.settled()
+        if result._engine.sums.clock == -np.inf:
+            result._engine.sums.clock = t
         return result
 
     def adopt(self, merged: "Model") -> None:
@@ -273,6 +282,10 @@ class Model(Front, Classifier):
         """A shard's sums with any weights that this model has learned, for `from_bytes`."""
         with self._lock:
             weights = self._engine.state(False)
+            features = dict(self._engine.sums.features)
+        with shard._lock:
+            for name, feature in shard._engine.sums.features.items():
+                feature.conform(features.get(name, feature))
         return codec.encode(shard._state(recent=False) | {"weights": weights})
 
     def to_bytes(self) -> bytes:

@@ -48,7 +48,7 @@ class Layout:
                 (self.gaussian if whole else self.by_row).append(j)
         for name, columns in list(self.counts.items()):
             # Single records skip a missing count and name a wrong one.
-            if not _all_counts(table.select(columns)):
+            if not _all_counts(table.whole(columns)):
                 self.by_row += self.counts.pop(name)
         self.has_rows = bool(self.by_row or table.others)
 
@@ -140,7 +140,7 @@ def _add_rows(
 def _add_counts(
     batch: Sums, name: str, table: Table, columns: list[int], codes: Indices, weights: Floats
 ) -> None:
-    matrix = table.select(columns)
+    matrix = table.whole(columns)
     classes = batch.context.classes
     counts = np.zeros((len(columns), classes))
     step = 2**22 // classes
@@ -198,7 +198,7 @@ def probabilities(engine: Engine, table: Table) -> Floats:
     for name, columns in layout.counts.items():
         bag: Any = sums.features[name]
         token_scores = bag.token_scores([table.numeric[j] for j in columns])
-        start = start + (table.select(columns) @ token_scores).T
+        start = start + (table.whole(columns) @ token_scores).T
     matrix = table.select(layout.gaussian)
     curves = np.zeros((len(layout.gaussian), classes, 5))
     for j, into in zip(layout.gaussian, curves, strict=True):

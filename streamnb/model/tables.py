@@ -6,10 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from streamnb.model import limits
 from streamnb.model.arrays import Floats, Indices
 
 CELLS_PER_BLOCK = 2**18
+
+
+class Columns:
+    """A frame's numeric columns, which become a matrix a block at a time, with no whole copy."""
+
+    def __init__(self, columns: list[Any]) -> None:
+        self.columns = columns
+
+    def __getitem__(self, rows: slice) -> Floats:
+        return np.array([column[rows] for column in self.columns], dtype=np.float64, ndmin=2).T
 
 
 class Table:
@@ -53,9 +62,7 @@ class Table:
         self.frame = frame = nw.from_native(data, eager_only=True)
         self.size = len(frame)
         self.numeric = [name for name, dtype in frame.schema.items() if dtype.is_numeric()]
-        self.matrix = np.zeros((self.size, len(self.numeric)), order="F")
-        for j, name in enumerate(self.numeric):
-            self.matrix[:, j] = frame.get_column(name).to_numpy()
+        self.matrix = Columns([frame.get_column(name).to_numpy() for name in self.numeric])
         numeric = set(self.numeric)
         self.others = {
             name: frame.get_column(name) for name in frame.columns if name not in numeric
@@ -63,7 +70,13 @@ class Table:
 
     def select(self, columns: list[int]) -> Any:
         """Those numeric columns, as a matrix of the same sort."""
+        if self.frame is not None:
+            return Columns([self.matrix.columns[j] for j in columns])
         return self.matrix if len(columns) == len(self.numeric) else self.matrix[:, columns]
+
+    def whole(self, columns: list[int]) -> Any:
+        """`select`, as an array or a sparse matrix."""
+        return self.select(columns) if self.frame is None else self.select(columns)[:]
 
     def rows(self, columns: Sequence[int]) -> Iterator[dict[Hashable, Any]]:
         """Records made of those numeric columns and all the others."""
@@ -71,7 +84,9 @@ class Table:
         step = max(CELLS_PER_BLOCK // max(len(names), 1), 1)
         for start in range(0, self.size, step):
             block = slice(start, min(start + step, self.size))
-            cells = self._values(columns, block) + [_list(c[block]) for c in self.others.values()]
+            cells = self._values(columns, block) + [
+                cells_of(c[block]) for c in self.others.values()
+            ]
             if not cells:
                 yield from ({} for _ in range(block.start, block.stop))
             for row in zip(*cells, strict=True):
@@ -123,40 +138,9 @@ def dense(matrix: Any) -> Floats:
     return result
 
 
-def _list(column: Any) -> list[Any]:
+def cells_of(column: Any) -> list[Any]:
     """The cells of a NumPy, pandas, polars, Arrow or plain column."""
     for method in ("to_pylist", "to_list", "tolist"):
         if hasattr(column, method):
             return list(getattr(column, method)())
     return list(column)
-
-
-def encode_labels(y: Any, size: int) -> tuple[list[Any], Indices]:
-    """The distinct labels, and each row's position among them."""
-    if len(y) != size or getattr(y, "ndim", 1) != 1:
-        raise ValueError(f"y must be one label for each of the {size} rows of X")
-    is_numpy_like = getattr(getattr(y, "dtype", None), "kind", "O") in "biu"
-    is_integer = (
-        is_numpy_like or str(getattr(y, "dtype", getattr(y, "type", ""))).lower() == "int64"
-    )
-    array = np.asarray(y) if is_integer and size else None
-    if array is not None and array.dtype.kind in "biu" and 0 <= array.min() <= array.max() < 2**16:
-        codes = array.astype(np.int64, copy=False)
-        used = np.bincount(codes) > 0
-        labels = np.flatnonzero(used).astype(array.dtype).tolist()
-        return labels, codes if used.all() else (np.cumsum(used) - 1)[codes]
-    cells = _list(y)
-    try:
-        positions = {label: i for i, label in enumerate(dict.fromkeys(cells))}
-    except TypeError as error:
-        raise ValueError(f"a label must be text, a number or a bool: {error}") from None
-    return list(positions), np.fromiter(map(positions.__getitem__, cells), np.int64, size)
-
-
-def check_weights(w: Any, size: int) -> Floats:
-    weights = np.asarray(1.0 if w is None else w, dtype=np.float64)
-    if weights.shape not in ((), (size,)):
-        raise ValueError(f"w must be one weight for each of the {size} rows of X")
-    if not ((weights >= 0.0) & (weights <= limits.MAX_WEIGHT)).all():
-        raise ValueError(f"every weight must be from 0 to {limits.MAX_WEIGHT:g}")
-    return np.broadcast_to(weights, size)

@@ -3,7 +3,7 @@
 import itertools
 import math
 import random
-from collections import deque
+from collections import Counter, deque
 
 import numpy as np
 import pytest
@@ -80,17 +80,20 @@ CENSUS, HELD_OUT = census(8000), census(4000, seed=1)
     [(datasets.Phishing(), 0.904, 0.25), (datasets.ImageSegments(), 0.92, 0.25)],
     ids=["phishing", "segments"],
 )
+@pytest.mark.lengthy
 def test_quality_on_real_streams(stream, least_accuracy, most_log_loss):
     assert accuracy(AdaptiveNaiveBayes(), stream) > least_accuracy
     assert log_loss(AdaptiveNaiveBayes(), stream) < most_log_loss
 
 
+@pytest.mark.lengthy
 def test_it_is_calibrated_where_the_plain_model_is_not():
     assert calibration_error(AdaptiveNaiveBayes(), CENSUS) < 0.02
     assert calibration_error(NaiveBayes(), CENSUS) > 0.06
 
 
 @pytest.mark.parametrize("name", ["age", "score0", "job"])
+@pytest.mark.lengthy
 def test_ten_copies_of_a_feature_count_once(name):
     copied = [(x | dict.fromkeys(range(10), x[name]), y) for x, y in CENSUS]
     expected = log_loss(AdaptiveNaiveBayes(), CENSUS)
@@ -99,12 +102,14 @@ def test_ten_copies_of_a_feature_count_once(name):
 
 @pytest.mark.parametrize("at", [0, 500])
 @pytest.mark.parametrize("features", [None, {"age": "gaussian"}])
+@pytest.mark.lengthy
 def test_an_outlier_does_no_harm(at, features):
     spoiled = [(x | {"age": 1e12} if i == at else x, y) for i, (x, y) in enumerate(CENSUS)]
     expected = accuracy(AdaptiveNaiveBayes(), CENSUS)
     assert accuracy(AdaptiveNaiveBayes(features), spoiled) == pytest.approx(expected, abs=0.004)
 
 
+@pytest.mark.lengthy
 def test_the_recent_past_is_trusted_only_when_labels_come_in_time():
     streams = [runs(6000, seed=seed) for seed in range(4)]
     assert accuracy(AdaptiveNaiveBayes(), streams[0]) > 0.95
@@ -130,6 +135,7 @@ def test_a_sorted_table_is_learned_as_well_as_a_shuffled_one():
 
 
 @pytest.mark.parametrize("order", ["shuffled", "rare first", "common first", "in fetches"])
+@pytest.mark.lengthy
 def test_shards_that_each_hold_one_class(order):
     single = held_out_accuracy(trained(CENSUS, AdaptiveNaiveBayes()), HELD_OUT)
     key = {
@@ -151,6 +157,7 @@ def test_shards_that_each_hold_one_class(order):
         assert feature_table(stored, "age")[moment] == pytest.approx(exact[moment], rel=1e-12)
 
 
+@pytest.mark.lengthy
 def test_processes_that_each_see_one_class_do_not_spoil_the_weights():
     start = trained(CENSUS[:3000], AdaptiveNaiveBayes())
     stored = []
@@ -185,6 +192,17 @@ def test_a_shard_is_a_whole_model_of_any_number_of_classes():
         assert [model.predict_one({"x": y + 0.05}) for y in range(9)] == list(range(9))
 
 
+def test_a_shard_carries_the_weights_of_classes_that_it_lacks():
+    serving = AdaptiveNaiveBayes()
+    empty, *shards = (serving.new_shard() for _ in range(3))
+    for x, y in CENSUS[:500]:
+        serving.learn_with(shards[y], x, y)
+    stored = [from_bytes(serving.checkpoint(shard)) for shard in (empty, *shards)]
+    sums_alone = merge_models(shards)
+    for merged in (merge_models(stored), merge_models([stored[0], sums_alone])):
+        assert_same_scores(merged, serving.settled(), [x for x, _ in HELD_OUT[:20]])
+
+
 def test_a_snapshot_goes_on_exactly_as_the_model_would():
     model = AdaptiveNaiveBayes()
     prequential(model, CENSUS[:2000])
@@ -200,6 +218,7 @@ def test_kept_records_never_reach_a_snapshot():
     assert b"hunter2" not in model.to_bytes()
 
 
+@pytest.mark.lengthy
 def test_drift_is_reported_and_learning_is_not():
     model = AdaptiveNaiveBayes()
     prequential(model, CENSUS)
@@ -228,6 +247,16 @@ def test_sparse_counts():
     model = AdaptiveNaiveBayes("multinomial")
     model.learn_many(X[:400], y[:400])
     assert np.mean(model.predict_many(X[400:]) == y[400:]) > 0.97
+
+
+@pytest.mark.parametrize("container", [list, set, Counter])
+def test_a_container_that_is_filled_anew_is_scored_anew(container):
+    model = trained([({"tags": [y]}, y) for y in "abab"], AdaptiveNaiveBayes())
+    x = {"tags": container("a")}
+    assert model.predict_one(x) == "a"
+    x["tags"].clear()
+    x["tags"].__init__("b")
+    assert model.predict_one(x) == "b"
 
 
 def test_small_samples_and_far_values():

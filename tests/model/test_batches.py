@@ -63,6 +63,18 @@ def test_nested_lists_keep_their_types(model_type):
     assert model.describe() == single.describe()
 
 
+@pytest.mark.parametrize("series", [np.array, pd.Series, pl.Series, pa.array])
+@pytest.mark.parametrize(("common", "late"), [("a", "b"), (3, 1), (3, -1), (True, False)])
+def test_a_label_that_comes_late_in_a_batch(series, common, late):
+    model = NaiveBayes()
+    model.learn_many(np.zeros((301, 1)), series([common] * 300 + [late]))
+    assert model.class_counts == {common: 300, late: 1}
+    assert {type(label) for label in model.classes} == {type(late)}
+    with pytest.raises(ValueError, match="label is missing"):
+        model.learn_many(np.zeros((301, 1)), series([common] * 300 + [None]))
+
+
+@pytest.mark.lengthy
 def test_a_matrix_large_enough_for_threads():
     rng = np.random.default_rng(0)
     y = rng.integers(3, size=30_000) * 5

@@ -54,6 +54,15 @@ def test_an_id_is_reported_and_then_dropped():
         assert len(whole.to_bytes()) < 1000
 
 
+def test_a_shard_drops_an_id_when_the_serving_model_has():
+    serving = NaiveBayes()
+    shards = [serving.new_shard() for _ in range(4)]
+    for i in range(6000):
+        serving.learn_with(shards[i % 4], {"u": f"u{i}"}, "a")
+    assert max(len(serving.checkpoint(shard)) for shard in shards) < 1000
+
+
+@pytest.mark.lengthy
 def test_a_timestamp_that_repeats_is_dropped_at_the_category_limit():
     model = trained(({"at": f"T{i // 2}"}, "a") for i in range(2 * limits.MAX_CATEGORIES + 9))
     assert feature_table(model, "at")["kind"] == "ignore"

@@ -56,6 +56,13 @@ def test_models_with_other_settings_do_not_merge():
     assert apart(alpha=2).merge(apart()).alpha == 2
 
 
+def test_a_dated_model_fades_from_then():
+    seed = trained([({}, "a")], half_life=10).dated(100).dated(999)
+    later = seed.new_shard()
+    later.learn_one({}, "b", t=120)
+    assert seed.merge(later).predict_proba_one({}) == pytest.approx({"a": 0.2, "b": 0.8})
+
+
 def test_a_shard_takes_its_kinds_from_the_serving_model():
     serving = apart()
     shard = serving.new_shard()

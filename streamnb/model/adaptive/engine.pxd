@@ -18,7 +18,7 @@ cdef class AdaptiveEngine(Engine):
     cdef public Live live
     cdef public Pending pending
     cdef public Balance balance
-    cdef public object watch
+    cdef public object watch, inherited
     cdef public list priors, tracks
     cdef list values
     cdef bytearray errors

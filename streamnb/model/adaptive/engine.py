@@ -40,6 +40,10 @@ class AdaptiveEngine(Engine):
         self.balance = Balance()
         self.watch = drift.DriftWatch()
         self.errors = bytearray()
+        # Weights as they were stored. A shard's may cover classes and features that its sums lack,
+        # so they are passed on whole until this engine learns for itself.
+        self.inherited: State | None = None
+        # The running mean of records' weights; zero until this engine has learned one.
         self.usual_weight = 0.0
         # Whether predictions follow on from the records just learned, so the live blend applies.
         self.following = False
@@ -143,8 +147,8 @@ class AdaptiveEngine(Engine):
             at = PRIOR_TRACKS + i
             if feature.track is not self.tracks[at] or feature.value is not self.values[at]:
                 return False
-            if type(feature.value) is list or type(feature.value) is dict:
-                # The same object may have been filled anew.
+            if not isinstance(feature.value, (float, str, int)):
+                # The same container may have been filled anew.
                 return False
         return True
 
@@ -245,7 +249,7 @@ class AdaptiveEngine(Engine):
         self.train_tracks()
 
     def note_error(self, wrong: bool) -> None:
-        self.errors.append(wrong)
+        self.errors.append(1 if wrong else 0)
         if len(self.errors) >= ERRORS_PER_LOOK:
             self.watch.look(self.errors)
             self.errors.clear()

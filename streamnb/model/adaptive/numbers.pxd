@@ -23,7 +23,7 @@ cdef class NumberTrack(Track):
     cdef void train(self) noexcept
     @cython.locals(gap=double, step=double)
     cdef int observe(self, Py_ssize_t c) except -1
-    @cython.locals(ratio=double, tails=double, recent=double, narrowing=double)
+    @cython.locals(ratio=double, tails=double, recent_tail=double, narrowing=double)
     cdef void recall(self, Py_ssize_t at) noexcept
     @cython.final
     @cython.locals(total=double, tail=double, varies=bint)

@@ -88,8 +88,9 @@ class NumberTrack(Track):
         pooled = z * z + self.log_pooled
         for c in range(self.context.classes):
             gap = x - self.mean[c]
-            own = gap * gap / (self.variance[c] + 1e-300) + self.log_variance[c]
-            self.second[c] = -0.5 * (own if self.variance[c] > 0.0 else pooled)
+            variance = self.variance[c]
+            own = gap * gap / variance + self.log_variance[c] if variance > 0.0 else pooled
+            self.second[c] = -0.5 * own
         top = -1e308
         for c in range(self.context.classes):
             top = max(top, self.second[c])
@@ -130,16 +131,16 @@ class NumberTrack(Track):
         for c in range(self.context.classes):
             weight = self.recent_weight[c]
             usual = self.variance[c]
-            share = 1.0 / (weight + PSEUDO_RECORDS)
-            recent = (self.recent_m2[c] + PSEUDO_RECORDS * usual) * share + 1e-300
-            narrowing = usual / recent
-            gap = x - self.mean[c]
-            recent_gap = gap - (self.recent_mean[c] - self.mean[c]) * weight * share
-            tails = (3.0 * usual + gap * gap) / (
-                3.0 * usual + recent_gap * recent_gap * narrowing + 1e-300
-            )
-            ratio = min(tails, 1e9) * min(tails, 1e9) * math.sqrt(narrowing)
-            self.board.recalled[at + c] = ratio if usual > 0.0 else 1.0
+            ratio = 1.0
+            if usual > 0.0:
+                share = 1.0 / (weight + PSEUDO_RECORDS)
+                narrowing = usual / ((self.recent_m2[c] + PSEUDO_RECORDS * usual) * share)
+                gap = x - self.mean[c]
+                recent_gap = gap - (self.recent_mean[c] - self.mean[c]) * weight * share
+                recent_tail = 3.0 * usual + recent_gap * recent_gap * narrowing
+                tails = min((3.0 * usual + gap * gap) / recent_tail, 1e9)
+                ratio = tails * tails * math.sqrt(narrowing)
+            self.board.recalled[at + c] = ratio
 
     def fit_fences(self) -> None:
         """Fence in the middle 99%, with half its span to spare on each side."""

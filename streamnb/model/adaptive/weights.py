@@ -31,7 +31,7 @@ ENGINE_MEMORIES = ("usual_weight", "unanswered", "usual_unanswered")
 
 
 def track_for(feature: Feature, board: Board, features: int) -> Track:
-    kind = Track
+    kind: type[Track] = Track
     if isinstance(feature, Binned):
         kind = NumberTrack
     elif isinstance(feature, Categorical):
@@ -55,6 +55,8 @@ def _tables(owner: object, names: tuple[str, ...], classes: int | None = None) -
 
 def state(engine: "AdaptiveEngine", recent: bool) -> State | None:
     classes = engine.context.classes
+    if not engine.usual_weight and engine.inherited:
+        return engine.inherited
     if not (engine.usual_weight or engine.priors[0].steps):
         # A shard holds sums alone, and must not water down an average.
         return None
@@ -89,7 +91,8 @@ def restore(engine: "AdaptiveEngine", states: list[State]) -> None:
     sources: defaultdict[Hashable, list[tuple[State, Indices]]] = defaultdict(list)
     for saved in states:
         known = engine.context.positions
-        positions = np.array([known.get(values.from_stored(y), -1) for y in saved["labels"]])
+        labels = map(values.from_stored, saved["labels"])
+        positions = np.array([known.get(label, -1) for label in labels], dtype=np.int64)
         for i, part in enumerate(saved["tracks"]):
             name = i if part["name"] is None else values.from_stored(part["name"])
             sources[part["track"], name].append((part, positions))
@@ -102,6 +105,8 @@ def restore(engine: "AdaptiveEngine", states: list[State]) -> None:
         _average(engine.live, LIVE_WEIGHTS, [saved["live"] for saved in states], steps)
     if len(states) == 1 and "memory" in states[0]:
         _recall(engine, states[0])
+    elif len(states) == 1:
+        engine.inherited = states[0]
 
 
 def _average(owner: object, names: tuple[str, ...], parts: list[State], steps: list[float]) -> None:

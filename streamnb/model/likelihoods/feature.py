@@ -95,6 +95,9 @@ class Feature:
         """Add a `state`, weighted by `factor`, whose classes stand at `positions` here."""
         np.asarray(self.seen)[positions] += factor * stored(state, "seen", len(positions))
 
+    def conform(self, whole: Any) -> None:
+        """In a shard: drop whatever the same feature of the whole model has given up."""
+
     def distribution(self) -> tuple[list[Any], Floats]:
         """Values or ranges, and their weights as a table with a column for each class."""
         raise NotImplementedError

@@ -98,6 +98,10 @@ class Strings(Categorical):
         self.phrases = 0
         self.clear()
 
+    def conform(self, whole: Any) -> None:
+        if whole.kind == "ignore" and self.role != IDS:
+            self.become(IDS)
+
     def forget_words(self) -> None:
         self.counting_words = False
         self.words = Multinomial(self.name, self.context)
