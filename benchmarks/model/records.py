@@ -43,7 +43,7 @@ def numbers():
         *("Both, plain (HoeffdingTree)", "Both, adaptive (GaussianNB)", "Both, adaptive (ARF)"),
     )
     for features, classes in SHAPES:
-        size = max(500_000 // features, 5000)
+        size = max(1_000_000 // features, 10_000)
         records = as_records(*numeric(size, features, classes))
         few = max(100_000 // features // classes, 50)
         peer_learn, peer_score = learn_and_score(naive_bayes.GaussianNB, records, few)

@@ -10,6 +10,8 @@ MAX_TOKENS_PER_VALUE = 1_000_000
 # Longer categories and tokens are stored as a prefix and a checksum.
 MAX_KEY_LENGTH = 256
 HISTOGRAM_BUCKETS = 512
+# For the adaptive model's numbers, where more were measured to cost time and gain nothing.
+COARSE_BUCKETS = 128
 # A weight times a squared difference must stay finite when summed over any real stream.
 MAX_MAGNITUDE = 1e100
 MAX_WEIGHT = 1e30

@@ -8,7 +8,7 @@ from streamnb.model import batches
 from streamnb.model.adaptive.engine import AdaptiveEngine
 from streamnb.model.arrays import Floats, Indices
 from streamnb.model.base import Model
-from streamnb.model.likelihoods.binned import Binned
+from streamnb.model.likelihoods.binned import CoarseBinned
 from streamnb.model.tables import Table
 
 
@@ -26,7 +26,7 @@ class AdaptiveNaiveBayes(Model):
     """
 
     name = "adaptive"
-    _numbers = Binned
+    _numbers = CoarseBinned
     _engine_type = AdaptiveEngine
 
     def _learn_table(

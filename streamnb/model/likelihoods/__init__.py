@@ -7,7 +7,7 @@ from numbers import Real
 import numpy as np
 
 from streamnb.model.likelihoods.bernoulli import Bernoulli
-from streamnb.model.likelihoods.binned import Binned
+from streamnb.model.likelihoods.binned import Binned, CoarseBinned
 from streamnb.model.likelihoods.categorical import Categorical
 from streamnb.model.likelihoods.complement import Complement
 from streamnb.model.likelihoods.feature import Feature
@@ -30,7 +30,7 @@ KINDS: dict[str, type[Feature]] = {
 }
 IGNORE = "ignore"
 # By the name that a snapshot gives them.
-LIKELIHOODS = KINDS | {"presence": Presence, "strings": Strings}
+LIKELIHOODS = KINDS | {"coarse": CoarseBinned, "presence": Presence, "strings": Strings}
 NAMES = {likelihood: name for name, likelihood in LIKELIHOODS.items()}
 
 

@@ -20,3 +20,6 @@ cdef class Binned(Numeric):
     cdef void gather(self, Py_ssize_t place, double share) noexcept
     @cython.final
     cdef void finish_bin(self, double width) noexcept
+
+cdef class CoarseBinned(Binned):
+    pass

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from streamnb.model import logs
+from streamnb.model import limits, logs
 from streamnb.model.arrays import Floats, Indices, State, head
 from streamnb.model.context import Context
 from streamnb.model.likelihoods.histogram import Histogram
@@ -22,10 +22,11 @@ class Binned(Numeric):
     """
 
     kind = "binned"
+    most_buckets = limits.HISTOGRAM_BUCKETS
 
     def __init__(self, name: Hashable, context: Context) -> None:
         super().__init__(name, context)
-        self.histogram = Histogram(context.capacity)
+        self.histogram = Histogram(context.capacity, self.most_buckets)
         self.total = 0.0
 
     def learn(self, c: int, weight: float) -> None:
@@ -95,3 +96,9 @@ class Binned(Numeric):
         table = np.zeros((bins, counts.shape[1]))
         np.add.at(table, np.digitize(centres, edges[1:bins]), counts)
         return ranges(edges), table
+
+
+class CoarseBinned(Binned):
+    """The adaptive model's likelihood for plain numbers."""
+
+    most_buckets = limits.COARSE_BUCKETS

@@ -2,12 +2,10 @@ import cython
 
 from libc.stdint cimport int16_t, int64_t
 
-cdef Py_ssize_t MOST_BUCKETS, HINTS
-
 @cython.final
 cdef class Histogram:
     cdef public int dropped_bits
-    cdef public Py_ssize_t size, first, last
+    cdef public Py_ssize_t most, size, first, last
     cdef public double mean, m2
     cdef public int64_t[::1] keys, rows
     cdef public double[::1] centres, totals

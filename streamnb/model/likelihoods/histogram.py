@@ -2,11 +2,7 @@
 
 import numpy as np
 
-from streamnb.model import limits
 from streamnb.model.arrays import Floats, Indices, State, head, padded, scale, stored
-
-MOST_BUCKETS = limits.HISTOGRAM_BUCKETS
-HINTS = 1024
 
 
 class Histogram:
@@ -17,7 +13,9 @@ class Histogram:
     whatever their order; no range is needed, and an outlier takes one bucket.
     """
 
-    def __init__(self, classes: int) -> None:
+    def __init__(self, classes: int, most: int) -> None:
+        """`most` buckets are kept: a power of two."""
+        self.most = most
         self.dropped_bits = 0
         self.size = 0
         # The buckets, in order. Each points to a row of `counts`, so an insertion moves no counts.
@@ -27,7 +25,7 @@ class Histogram:
         self.totals: Floats = np.zeros(8)
         self.counts: Floats = np.zeros((8, classes))
         # Where a key was last found, by its low bits; mostly right, and far quicker than a search.
-        self.hints = np.zeros(HINTS, dtype=np.int16)
+        self.hints = np.zeros(2 * most, dtype=np.int16)
         cell = np.zeros(1)
         self.as_float: Floats = cell
         self.as_bits: Indices = cell.view(np.int64)
@@ -53,7 +51,7 @@ class Histogram:
     def find(self, key: int) -> int:
         """The place of the first bucket whose key is not below this one."""
         # Numbers of opposite sign and like size must not share a hint.
-        slot = (key if key >= 0 else ~key + (HINTS >> 1)) & (HINTS - 1)
+        slot = (key if key >= 0 else ~key + self.most) & (2 * self.most - 1)
         place = int(self.hints[slot])
         if place < self.size and self.keys[place] == key:
             return place
@@ -71,7 +69,7 @@ class Histogram:
         place = self.bucket_for(self.key_of(x))
         self.counts[self.rows[place], c] += weight
         self.totals[place] += weight
-        if self.size > MOST_BUCKETS:
+        if self.size > self.most:
             self.coarsen(self.dropped_bits)
 
     def bucket_for(self, key: int) -> int:
@@ -82,7 +80,7 @@ class Histogram:
 
     def insert(self, place: int, key: int) -> None:
         if self.size == len(self.keys):
-            self.reserve(min(4 * self.size, MOST_BUCKETS + 1))
+            self.reserve(min(4 * self.size, self.most + 1))
         # A loop for each table, which the compiler turns into one block move.
         for i in range(self.size, place, -1):
             self.keys[i] = self.keys[i - 1]
@@ -101,7 +99,7 @@ class Histogram:
     def coarsen(self, at_least: int) -> None:
         """Drop bits from the keys: that many in all, or as many as it takes for them to fit."""
         shift = max(at_least - self.dropped_bits, 0)
-        while self.distinct(shift) > MOST_BUCKETS:
+        while self.distinct(shift) > self.most:
             shift += 1
         self.dropped_bits += shift
         joined = np.zeros((self.counts.shape[0], self.counts.shape[1]))
@@ -225,5 +223,5 @@ class Histogram:
             for j in range(len(positions)):
                 self.counts[self.rows[place], positions[j]] += counts[i, j]
                 self.totals[place] += counts[i, j]
-            if self.size > MOST_BUCKETS:
+            if self.size > self.most:
                 self.coarsen(self.dropped_bits)
