@@ -1,8 +1,9 @@
-# docker compose up --build                        Kafka, a feeder, a learner and a scorer
+# docker compose up --build                        Kafka, a feeder, a learner, a scorer, a dashboard
 # docker compose up --scale learner=2 --scale scorer=2
 # docker compose run --rm learner inspect          what has been learned so far
 #
-# From the host, the broker is at localhost:9092.
+# From the host, the broker is at localhost:9092 and the dashboard at http://localhost:8750. It asks
+# for a password, under any user name: STREAMNB_TOKEN if you have set it, else only-on-this-machine.
 
 x-streamnb: &streamnb
   build: .
@@ -46,7 +47,7 @@ services:
     <<: *streamnb
     command: feed /opt/shuttle.csv.gz
 
-  # These two stop if the feeder has not yet created the input, and are then started again.
+  # These stop if the feeder has not yet created the input, and are then started again.
   learner:
     <<: *streamnb
     command: learn
@@ -55,6 +56,17 @@ services:
   scorer:
     <<: *streamnb
     command: score
+    restart: on-failure
+
+  # Its port is open to this machine only, as the broker's is. Set a token before you widen it.
+  dashboard:
+    <<: *streamnb
+    command: dashboard --host 0.0.0.0 --port 8750 --allowed-hosts dashboard
+    environment:
+      STREAMNB_CONFIG: /config/compose.toml
+      STREAMNB_TOKEN: ${STREAMNB_TOKEN:-only-on-this-machine}
+    ports:
+      - "127.0.0.1:8750:8750"
     restart: on-failure
 
 volumes:

@@ -15,7 +15,7 @@ from streamnb.model import Model
 from streamnb.pipeline.dead_letters import DeadLetters
 from streamnb.pipeline.lanes import Lane
 from streamnb.pipeline.learning import Learning, check_company
-from streamnb.pipeline.outcome import Outcome
+from streamnb.pipeline.outcome import Explain, Outcome
 from streamnb.pipeline.scoring import Scoring
 from streamnb.pipeline.source import Source, check_names
 from streamnb.pipeline.worker import Worker
@@ -101,9 +101,14 @@ class Pipeline:
         return self.role.serving
 
     def observe(self, observer: Observer, in_detail: bool = True) -> None:
-        """`in_detail` fills each outcome's predictions, judged and sample, at some cost."""
+        """`in_detail` fills each outcome's predictions and judged, at some cost."""
         self._observers.append(observer)
         self._worker.observed |= in_detail
+
+    def attend(self, in_detail: bool, samples: int, explain: Explain) -> None:
+        """From an observer: set the detail of the next outcomes, and ask for explained samples."""
+        worker = self._worker
+        worker.observed, worker.samples, worker.explain = in_detail, samples, explain
 
     def stop(self) -> None:
         """End `run`, with a checkpoint. Safe from a signal handler or another thread."""

@@ -1,8 +1,14 @@
 """What came of one batch. Observers, such as the dashboard, are given these."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from streamnb.model import Model
+
+# Given the model, an event's features and its prediction, before the event is learned.
+Explain = Callable[[Model, dict[str, Any], str | None], Any]
 
 
 class Refusal(NamedTuple):
@@ -24,6 +30,8 @@ class Sample(NamedTuple):
     features: dict[str, Any]
     prediction: str | None
     probabilities: dict[str, float]
+    label: str | None
+    explanation: Any
 
 
 @dataclass(slots=True)
@@ -32,14 +40,14 @@ class Outcome:
 
     topic: str
     partition: int
-    record_time: float  # of the batch's last record, in seconds
+    record_time: float  # of the batch's first record, which waited longest, in seconds
     counts: Counter[str] = field(default_factory=Counter)
     keys: list[bytes | None] = field(default_factory=list)  # of the predictions to publish
     payloads: list[bytes] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
 
-    # These are filled only while there are observers.
+    # These are filled only when an observer asks, with `Pipeline.attend`.
     predictions: list[str | None] = field(default_factory=list)
     # The label, and what was predicted for its event before it was learned.
     judged: list[tuple[str, str | None, dict[str, float]]] = field(default_factory=list)
-    sample: Sample | None = None  # the last event of the batch
+    samples: list[Sample] = field(default_factory=list)  # the last events of the batch

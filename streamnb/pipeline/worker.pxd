@@ -7,6 +7,8 @@ cdef object dumps, loads, OPT_APPEND_NEWLINE
 
 cdef class Worker:
     cdef public bint observed
+    cdef public Py_ssize_t samples
+    cdef public object explain
     cdef object _decoder, _patience
     cdef str _topic
     cdef bint _publishes
@@ -15,7 +17,7 @@ cdef class Worker:
 
     @cython.locals(
         keys=list, values=list, offsets=list, out_keys=list, payloads=list, predictions=list,
-        scores=bint, learned=Py_ssize_t, skipped=Py_ssize_t, i=Py_ssize_t,
+        scores=bint, learned=Py_ssize_t, skipped=Py_ssize_t, i=Py_ssize_t, first_sample=Py_ssize_t,
     )
     cpdef events(self, batch, list times, serving, sums, Join join)
 

@@ -15,7 +15,7 @@ from streamnb.kafka.patience import Patience
 from streamnb.model import Model
 from streamnb.model.limits import TooManyClassesError
 from streamnb.pipeline.join import Join
-from streamnb.pipeline.outcome import Outcome, Refusal, Sample
+from streamnb.pipeline.outcome import Explain, Outcome, Refusal, Sample
 
 MAX_PREDICTION_BYTES = 900_000  # with its key; brokers take 1 MB by default
 
@@ -25,6 +25,8 @@ class Worker:
         self, decoder: Decoder, topic: str, publishes: bool, reasons: int, patience: Patience
     ) -> None:
         self.observed = False
+        self.samples = 0  # how many more events to explain
+        self.explain: Explain | None = None
         self._decoder = decoder
         self._topic = topic
         self._publishes = publishes
@@ -53,7 +55,8 @@ class Worker:
         scores = self._publishes or self.observed or join is not None
         self._source["partition"] = batch.partition
         self._message["model"] = f"{serving.fingerprint[:8]}-{serving.records}"
-        prediction, payload, last = None, b"", None
+        prediction, payload, why = None, b"", None
+        first_sample = len(values) - (self.samples if scores else 0)
         probabilities: dict[str, float] = {}
         learned = skipped = 0
         for i in range(len(values)):
@@ -66,6 +69,8 @@ class Worker:
                 event_id, features, label = self._decode(decode, value)
                 if scores:
                     prediction, probabilities = classify(features)
+                if i >= first_sample and self.explain is not None:
+                    why = self.explain(serving, features, prediction)
                 if self._publishes:
                     if self._reasons:
                         self._add_reasons(serving, features, prediction)
@@ -89,9 +94,10 @@ class Worker:
                 self._judge(outcome, label, prediction, probabilities)
             if self.observed:
                 predictions.append(prediction)
-                last = key, offsets[i], event_id, features, prediction, probabilities
-        if last is not None:
-            outcome.sample = Sample(*last)
+            if i >= first_sample:
+                self.samples -= 1
+                scored = event_id, features, prediction, probabilities
+                outcome.samples.append(Sample(key, offsets[i], *scored, label, why))
         return self._finish(outcome, "events", len(values), learned, skipped)
 
     def labels(
@@ -205,4 +211,4 @@ class Worker:
 
 
 def _new_outcome(batch: Batch) -> Outcome:
-    return Outcome(batch.topic, batch.partition, batch.times[len(batch.times) - 1] / 1000)
+    return Outcome(batch.topic, batch.partition, batch.times[0] / 1000)

@@ -234,5 +234,3 @@ def test_an_observer_sees_each_batch_in_detail(world):
     )
     assert sum(len(each.predictions) for each in outcomes) == pipeline.counts["predicted"] == 100
     assert [refusal.value for each in outcomes for refusal in each.refusals] == [b"?"]
-    for sample in filter(None, (each.sample for each in outcomes)):
-        assert sample.probabilities == published[sample.id]["probabilities"]

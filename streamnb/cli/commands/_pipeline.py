@@ -11,12 +11,14 @@ import typer
 from pydantic import BaseModel
 
 from streamnb.cli.app import printable
+from streamnb.dashboard import dashboard_for
 from streamnb.kafka import connect
 from streamnb.kafka.interface import Cluster
 from streamnb.kafka.patience import Patience
 from streamnb.pipeline.logs import Formatter, Narrator
 from streamnb.pipeline.loop import Mode, Pipeline
 from streamnb.settings import EventSettings, ModelSettings, RegistrySettings, Settings
+from streamnb.settings.dashboard import DashboardSettings
 from streamnb.settings.pipeline import ConnectionSettings, LoopSettings, NameSettings
 from streamnb.snapshots import Store, open_store, state_topic
 
@@ -27,7 +29,7 @@ PIPELINE_FLAGS: tuple[type[BaseModel] | str, ...] = (
     EventSettings,
     RegistrySettings,
     ModelSettings,
-    "port",
+    DashboardSettings,
 )
 STATE_FLAGS: tuple[type[BaseModel] | str, ...] = (ConnectionSettings, "input", "group", "state")
 StateArgument = Annotated[
@@ -82,10 +84,12 @@ def serve(mode: Mode, settings: Settings) -> None:
     patience, narrator = Patience(), Narrator()
     with (
         stopped_by_signals(patience),
+        dashboard_for(mode, settings) as show,
         open_cluster(settings, patience) as cluster,
         Pipeline(mode, settings, cluster) as pipeline,
     ):
         pipeline.observe(narrator, in_detail=False)
+        show(pipeline)
         gc.freeze()  # the collector need not look through the imported modules again and again
         pipeline.run()
         narrator.report(pipeline, "stopped")

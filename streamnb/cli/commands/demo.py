@@ -1,52 +1,59 @@
-"""Watch the pipeline learn from a real data set, on a broker inside this process."""
+"""Watch the pipeline learn and meet a drift, in a browser. It needs no broker."""
 
 import logging
 import tempfile
+import textwrap
 import threading
 import time
+import webbrowser
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count
-from random import Random
 
-import orjson
-from river.datasets import ImageSegments
-
+from streamnb.cli.commands import _demo_stream
 from streamnb.cli.commands._pipeline import start_logging, stopped_by_signals
 from streamnb.cli.flags import with_settings
+from streamnb.dashboard.board import Board
+from streamnb.dashboard.server import serving
+from streamnb.dashboard.watcher import watch
 from streamnb.kafka.embedded import EmbeddedCluster
 from streamnb.kafka.patience import Patience
 from streamnb.pipeline import worker
 from streamnb.pipeline.loop import Pipeline
 from streamnb.pipeline.outcome import Outcome
 from streamnb.pipeline.replay import Outgoing, replay
-from streamnb.settings import Settings
+from streamnb.settings import DashboardSettings, Settings
 
 TOPIC = "segments"
-RATE = 1000
+RATE = 500
 MAX_BACKLOG = 10_000  # the embedded broker keeps only 5 MiB of each partition
 
 
-@with_settings("seconds", "rate", "port", "browser", "model")
+@with_settings("seconds", "rate", "browser", "model", DashboardSettings)
 def main(settings: Settings) -> None:
     start_logging(settings, logging.WARNING)
-    path = "pure Python" if worker.__file__.endswith(".py") else "compiled"
-    print(f"Replaying River's ImageSegments (2,310 rows, 7 classes) in a loop; {path} hot path.")
-    print("Each event is scored, and then learned. Ctrl-C stops.", flush=True)
-    patience = Patience()
+    settings, rate = _own_settings(settings), settings.rate or RATE
+    board, patience = Board("run", TOPIC, _demo_stream.NOTICE), Patience()
     with (
         stopped_by_signals(patience),
+        serving(board, settings) as url,
         tempfile.TemporaryDirectory(prefix="streamnb-demo-") as state,
         EmbeddedCluster(patience) as cluster,
-        Pipeline("run", _own_settings(settings, state), cluster) as pipeline,
+        Pipeline("run", settings.model_copy(update={"state": state}), cluster) as pipeline,
     ):
+        path = "pure Python" if worker.__file__.endswith(".py") else "compiled"
+        print(textwrap.fill(_demo_stream.NOTICE, 100))
+        print(f"Each event is scored, and then learned; {path} hot path. Ctrl-C stops.")
+        print(f"\nDashboard: {url}\n", flush=True)
+        if settings.browser:
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+        watch(pipeline, board)
         meter = Meter(settings.seconds)
         pipeline.observe(meter, in_detail=False)
         while not (pipeline.ready or patience.stopping):
             pipeline.step()
-        writer, events = cluster.writer(), _events(pipeline, lambda: patience.stopping)
+        writer, events = cluster.writer(), _events(pipeline, rate, lambda: patience.stopping)
         feeder = threading.Thread(
-            target=replay, args=(events, writer, settings.rate or RATE, lambda: patience.stopping)
+            target=replay, args=(events, writer, rate, lambda: patience.stopping)
         )
         feeder.start()
         try:
@@ -60,21 +67,20 @@ def main(settings: Settings) -> None:
         )
 
 
-def _own_settings(settings: Settings, state: str) -> Settings:
+def _own_settings(settings: Settings) -> Settings:
     """Whatever the environment says of a real pipeline has no bearing on the demo."""
-    kept = {name: getattr(settings, name) for name in ("model", "port", "browser")}
-    return Settings.model_construct(input=TOPIC, state=state, snapshot_every=2.0, **kept)
+    names = "model", "browser", "seconds", *DashboardSettings.model_fields
+    kept = {name: getattr(settings, name) for name in names}
+    return Settings.model_construct(input=TOPIC, snapshot_every=2.0, **kept)
 
 
-def _events(pipeline: Pipeline, stopped: Callable[[], bool]) -> Iterator[list[Outgoing]]:
-    rows, ids = [{**x, "label": y} for x, y in ImageSegments()], count()
-    shuffler = Random(0)
-    while True:
-        shuffler.shuffle(rows)
-        for row, number in zip(rows, ids, strict=False):
-            while number - pipeline.counts["events"] > MAX_BACKLOG and not stopped():
-                time.sleep(0.01)
-            yield [(TOPIC, b"%d" % number, orjson.dumps({"id": number, **row}))]
+def _events(
+    pipeline: Pipeline, rate: float, stopped: Callable[[], bool]
+) -> Iterator[list[Outgoing]]:
+    for number, event in enumerate(_demo_stream.events(rate)):
+        while number - pipeline.counts["events"] > MAX_BACKLOG and not stopped():
+            time.sleep(0.01)
+        yield [(TOPIC, b"%d" % number, event)]
 
 
 def _accuracy(counts: Counter[str]) -> str:
@@ -88,6 +94,7 @@ class Meter:
         self._seconds = seconds
         self._began: float | None = None
         self._printed = 0.0
+        self._drifts = 0
         self._counts: Counter[str] = Counter()
 
     def __call__(self, pipeline: Pipeline, _: Sequence[Outcome]) -> None:
@@ -97,12 +104,15 @@ class Meter:
         elapsed = time.monotonic() - self._began
         if elapsed - self._printed >= 1:
             recent = pipeline.counts - self._counts
+            drifts = pipeline.serving.drifts
             print(
                 f"{elapsed:5.0f} s {pipeline.counts['events']:11,} events "
                 f"{recent['events'] / (elapsed - self._printed):9,.0f} events/s   accuracy "
-                f"{_accuracy(pipeline.counts)} overall, {_accuracy(recent)} in the last second",
+                f"{_accuracy(pipeline.counts)} overall, {_accuracy(recent)} in the last second"
+                + ("   drift found" if drifts > self._drifts else ""),
                 flush=True,
             )
             self._printed, self._counts = elapsed, pipeline.counts.copy()
+            self._drifts = drifts
         if self._seconds and elapsed >= self._seconds:
             pipeline.stop()

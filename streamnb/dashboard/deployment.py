@@ -1,0 +1,153 @@
+"""Fills a board from a deployment's topics alone. It joins no group and writes nothing."""
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from random import random
+from typing import Any, TypeVar
+
+from streamnb.dashboard.allowance import Allowance
+from streamnb.dashboard.board import Board
+from streamnb.dashboard.explanation import explain
+from streamnb.dashboard.feed import FEED_LENGTH, SAMPLES_PER_SECOND
+from streamnb.dashboard.messages import LateLabels, Prediction, read_predictions, read_refusals
+from streamnb.dashboard.standing import Standing
+from streamnb.dashboard.tails import Record, Tail
+from streamnb.events import Decoder, RegistryError
+from streamnb.kafka.interface import Cluster
+from streamnb.model.adaptive.drift import DriftWatch
+from streamnb.pipeline.outcome import Outcome, Sample
+from streamnb.pipeline.source import existing_topic
+from streamnb.settings import Settings
+
+Decoded = TypeVar("Decoded")
+
+# The most that one round reads. Past these, it reads the newest; totals still come from offsets.
+PREDICTIONS_PER_ROUND = 5000
+LABELS_PER_ROUND = 50_000
+DEAD_LETTERS_PER_ROUND = 2000
+
+
+class Deployment:
+    def __init__(self, settings: Settings, cluster: Cluster, board: Board) -> None:
+        existing_topic(cluster, settings.input_topic, "--input")
+        self._settings = settings
+        self._board = board
+        self._events = Tail(cluster, settings.input_topic)
+        self._predictions = Tail(cluster, settings.output_topic)
+        self._dead_letters = Tail(cluster, settings.dead_letter_topic)
+        self._labels = None
+        if settings.labels_topic:
+            existing_topic(cluster, settings.labels_topic, "--labels-topic")
+            self._labels = Tail(cluster, settings.labels_topic)
+        self._standing = Standing(settings, cluster)
+        self._decoder = Decoder.from_settings(settings)
+        self._features: object = settings.features
+        self._late = LateLabels()
+        self._samples = Allowance(SAMPLES_PER_SECOND, FEED_LENGTH)
+        self._drift = DriftWatch()  # a learner's own findings are in no topic
+        self._problem: str | None = None
+
+    def step(self) -> None:
+        """One round: call it about once a second."""
+        board, self._problem = self._board, None
+        # Predictions first, so that the input's ends lie past every event that they refer to.
+        predicted = self._predictions.advance()
+        board.count(
+            predicted=predicted,
+            events=self._events.advance(),
+            refused=self._dead_letters.advance(),
+            labels=self._labels.advance() if self._labels else 0,
+        )
+        board.count(learned=self._standing.refresh(board.clock()))
+        board.model = self._standing.model
+        if board.model and board.model.features != self._features:
+            self._features = board.model.features
+            settings = self._settings.model_copy(update={"features": self._features})
+            self._decoder = Decoder.from_settings(settings)
+        self._read_predictions()
+        if self._labels:
+            self._read_labels(self._labels)
+        for partition, records in self._dead_letters.newest(DEAD_LETTERS_PER_ROUND):
+            refusals = read_refusals(records)
+            board.add(Outcome("", partition, 0.0, refusals=refusals), records[-1].time)
+        ends = self._events.ends | (self._labels.ends if self._labels else {})
+        board.tick(self._standing.health(ends, self._problem))
+
+    def _read_predictions(self) -> None:
+        by_source: dict[int, list[tuple[Record, Prediction]]] = {}
+        for _, records in self._predictions.newest(PREDICTIONS_PER_ROUND):
+            for record, message in read_predictions(records, self._events.topic):
+                by_source.setdefault(message.source.partition, []).append((record, message))
+        # In any fixed order, the first partition would fill the feed.
+        for partition, found in sorted(by_source.items(), key=lambda _: random()):
+            self._rebuild(partition, found)
+
+    def _rebuild(self, partition: int, found: list[tuple[Record, Prediction]]) -> None:
+        """The outcome of these predictions, with their events read again from the input."""
+        board, topic = self._board, self._events.topic
+        offsets = [message.source.offset for _, message in found]
+        stop = max(offsets) + 1
+        start = max(min(offsets), stop - 2 * PREDICTIONS_PER_ROUND)
+        events = {each.offset: each for each in self._events.read(partition, start, stop)}
+        self._standing.predicted_up_to[topic, partition] = stop
+        outcome = Outcome(topic, partition, 0.0)
+        first_sample = len(found) - self._samples.available(board.clock())
+        waits = []
+        for at, (record, message) in enumerate(found):
+            event = events.get(message.source.offset)
+            features, label = self._decode(event)
+            if event:
+                waits.append(record.time - event.time)
+            if label is None and self._labels and record.key is not None:
+                label = self._late.add_prediction(record.key, message)
+            scored = message.prediction, message.probabilities
+            outcome.predictions.append(message.prediction)
+            if label is not None:
+                outcome.judged.append((label, *scored))
+            if at >= first_sample:
+                self._samples.spend(1)
+                why = self._explain(features, message.prediction) if event else None
+                about = record.key, message.source.offset, message.id, features
+                outcome.samples.append(Sample(*about, *scored, label, why))
+        self._add(outcome, found[-1][0].time)
+        for wait in waits[:: len(waits) // 10 + 1]:
+            board.add_latency(wait)
+
+    def _read_labels(self, labels: Tail) -> None:
+        for partition, records in labels.newest(LABELS_PER_ROUND):
+            outcome = Outcome(labels.topic, partition, 0.0)
+            for record in records:
+                label = self._attempt(self._decoder.decode_label, record)
+                if label is not None and record.key is not None:
+                    outcome.judged += filter(None, [self._late.add_label(record.key, label)])
+            self._add(outcome, records[-1].time)
+
+    def _add(self, outcome: Outcome, time: float) -> None:
+        errors = bytearray(label != prediction for label, prediction, _ in outcome.judged)
+        before = self._drift.drifts
+        self._drift.look(errors)
+        outcome.counts = Counter(
+            judged=len(errors), correct=errors.count(0), drifts=self._drift.drifts - before
+        )
+        self._board.add(outcome, time)
+
+    def _decode(self, event: Record | None) -> tuple[dict[str, Any], str | None]:
+        decoded = self._attempt(self._decoder.decode, event) if event else None
+        return (decoded[1], decoded[2]) if decoded else ({}, None)
+
+    def _attempt(self, decode: Callable[[bytes], Decoded], record: Record) -> Decoded | None:
+        """After a failure of the registry, the rest of the round does not wait for it again."""
+        try:
+            return None if self._problem else decode(record.value)
+        except ValueError:
+            return None
+        except RegistryError as error:
+            self._problem = str(error)
+            return None
+
+    def _explain(self, features: dict[str, Any], prediction: str | None) -> Any:
+        with suppress(ValueError):
+            if features and self._board.model:
+                return explain(self._board.model, features, prediction)
+        return None
