@@ -12,7 +12,7 @@ from streamnb.pipeline.source import check_names
 from streamnb.settings import load_settings
 from tests.support import streams
 from tests.support.processes import Process
-from tests.support.streams import class_counts, make_events
+from tests.support.streams import make_events
 from tests.support.world import World
 
 ROOT = Path(__file__).parents[2]
@@ -20,20 +20,6 @@ ROOT = Path(__file__).parents[2]
 
 def program(name, *arguments):
     return Process(*arguments, program=[sys.executable, ROOT / "consumers" / name])
-
-
-@pytest.mark.parametrize("client", ["confluent"])
-def test_the_kafka_python_loop_is_exact_through_a_kill(broker, cluster, name, tmp_path):
-    events, output = make_events(20_000), cluster.ensure_topic(f"{name}.out", 1).name
-    cluster.ensure_topic(name, 2)
-    streams.send(cluster, name, [(b"k", b"bad"), (b"k", None), *events])
-    arguments = broker.bootstrap, name, output, tmp_path / "state"
-    with program("kafka_python_loop.py", *arguments) as first:
-        first.until(lambda: streams.size(cluster, output) > 6000)
-    with program("kafka_python_loop.py", *arguments) as second:
-        second.finish()
-        assert f"learned {dict(sorted(class_counts(events).items()))}" in second.log
-    assert len({each["id"] for each in streams.read(cluster, output)}) == len(events)
 
 
 @pytest.mark.parametrize("client", ["confluent"])

@@ -216,7 +216,12 @@ def docker_runs():
 
 
 def download_jars():
-    jars = CACHE / f"kafka-{VERSION}"
+    return maven_jars(f"kafka-{VERSION}", Path(__file__).with_name("pom.xml"))
+
+
+def maven_jars(name, pom, *options):
+    """The folder of a pom's jars, which are downloaded once."""
+    jars = CACHE / name
     if not shutil.which("java") or not (jars.exists() or shutil.which("mvn")):
         raise NoBroker("no Kafka broker: these tests need Docker, or Java 17 and Maven")
     if not jars.exists():
@@ -226,9 +231,8 @@ def download_jars():
         with open(CACHE / "lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)  # parallel test workers download once
             if not jars.exists():
-                partial = CACHE / "partial"
-                pom = Path(__file__).with_name("pom.xml")
-                copy = ["dependency:copy-dependencies", "-DincludeScope=runtime"]
+                partial = CACHE / f"{name}.partial"
+                copy = ["dependency:copy-dependencies", "-DincludeScope=runtime", *options]
                 run_quietly(["mvn", "-B", "-q", "-f", pom, *copy, f"-DoutputDirectory={partial}"])
                 partial.rename(jars)
     return jars

@@ -1,0 +1,66 @@
+"""Scoring and then learning one record at a time, each offset once."""
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from streamnb.embed.events import OnRefused, Prediction, Value, as_refusal, decode, predict
+from streamnb.embed.state import StoredLearner
+from streamnb.events import Decoder, Skipped
+from streamnb.pipeline.shard import Shard
+from streamnb.pipeline.times import RecordClock
+
+
+class RecordLearner(StoredLearner):
+    def __init__(self, given: Mapping[str, Any], on_refused: OnRefused | None) -> None:
+        super().__init__(given)
+        self._on_refused = on_refused
+        self._decoder = Decoder.from_settings(self.settings)
+        self._topic = self.settings.input_topic
+        self._reasons = self.settings.reasons
+        self._half_life = self.settings.half_life or 0.0
+        self._clocks: dict[int, RecordClock] = defaultdict(lambda: RecordClock(self._half_life))
+
+    def _step(
+        self,
+        shard: Shard | None,
+        value: Value | None,
+        partition: int,
+        offset: int,
+        millis: int,
+        original: object,
+    ) -> Prediction | None:
+        """Score a record and, given its shard, learn it and move past it. Hold the lock."""
+        serving, prediction, fate = self._shards.serving, None, "skipped"
+        try:
+            if value is not None:
+                event = decode(self._decoder, value)
+                prediction, fate = predict(serving, event, self._reasons), ""
+                prediction["source"] = {
+                    "topic": self._topic,
+                    "partition": partition,
+                    "offset": offset,
+                }
+                if shard is not None and event[2] is not None:
+                    when = self._seconds(partition, millis) if self._half_life else None
+                    serving.learn_with(shard.sums, event[1], event[2], when)
+                    fate = "learned"
+        except Skipped:
+            pass
+        except ValueError as error:
+            prediction, fate, refusal = None, "refused", as_refusal(error)
+            if self._on_refused:
+                self._on_refused(refusal, original)
+            if shard is not None:
+                self._note_refusals(1, partition, offset, refusal.reason, refusal.detail)
+        if shard is not None:
+            shard.offset = offset + 1
+            shard.counts["events"] += 1
+            if fate:
+                shard.counts[fate] += 1
+            self._seen += 1
+        return prediction
+
+    def _seconds(self, partition: int, millis: int) -> float:
+        return self._clocks[partition].seconds([millis], time.time())[0]

@@ -1,0 +1,95 @@
+"""What every embedded learner has: the stored state of `streamnb run`, without its loop."""
+
+import logging
+import threading
+import time
+from collections.abc import Collection, Mapping
+from contextlib import ExitStack
+from typing import Any, Self
+
+from streamnb.errors import StreamnbError
+from streamnb.kafka import connect
+from streamnb.model import Model
+from streamnb.pipeline.dead_letters import WINDOW_RECORDS
+from streamnb.pipeline.learning import Learning
+from streamnb.pipeline.loop import OUTAGE_SECONDS
+from streamnb.pipeline.source import Source, check_names
+from streamnb.settings import load_settings
+
+log = logging.getLogger(__name__)
+
+
+class StoredLearner:
+    def __init__(self, given: Mapping[str, Any]) -> None:
+        settings = load_settings(**given)
+        if settings.labels_topic:
+            raise StreamnbError("only `streamnb run` and `streamnb learn` join a labels topic")
+        check_names(settings)
+        self._lock = threading.RLock()
+        self._seen = self._refused = 0  # since the last full window of records
+        self._example, self._is_news = "", False
+        with ExitStack() as stack:
+            cluster = connect(settings.bootstrap, settings.client, settings.plain_properties())
+            self._cluster = stack.enter_context(cluster)
+            self._source = Source(cluster, settings.input_topic, None)
+            self._learning = Learning(settings, cluster, self._source, time.time)
+            stack.pop_all()
+        self._shards = self._learning.shards
+        # A model file may have brought these.
+        shaping = {"features": self.model.features, "half_life": self.model.half_life}
+        self.settings = settings.model_copy(update=shaping)
+        cluster.patience.limit = OUTAGE_SECONDS
+
+    @property
+    def model(self) -> Model:
+        """The model of all partitions, for any thread to score with. Ask for it each time."""
+        return self._shards.serving
+
+    def close(self) -> None:
+        """Drop the connection to Kafka. Nothing is saved."""
+        self._cluster.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        self.close()
+
+    def _claim(self, partitions: Collection[int] | None = None) -> None:
+        """Bring these partitions' shards, or all of them, up to their newest snapshots."""
+        self._source.verify()
+        every = range(self._source.events.partitions)
+        self._learning.claim(every if partitions is None else partitions)
+
+    def _check_retention(self, offsets: Mapping[int, int]) -> None:
+        topic = self._source.events.name
+        parts = {(topic, partition): offset for partition, offset in offsets.items()}
+        self._source.check_offsets(parts, self._learning.remedy)
+
+    def _note_refusals(
+        self, count: int, partition: int, offset: int, reason: str, detail: str
+    ) -> None:
+        self._refused += count
+        self._is_news = True
+        self._example = f"partition {partition} offset {offset} ({reason}): {detail!r:.1000}"
+
+    def _save(self) -> bool:
+        """False means that a reset or a rollback has replaced some of the shards."""
+        self._review_refusals()
+        self._source.verify()
+        return self._learning.save()
+
+    def _review_refusals(self) -> None:
+        """Stop before a snapshot passes by a stream that has changed its form."""
+        seen, refused = self._seen, self._refused
+        summary = f"{refused:,} of the last {seen:,} records, such as {self._example}"
+        if seen >= WINDOW_RECORDS:
+            if refused > seen * self.settings.max_refused:
+                raise StreamnbError(
+                    f"stopped, having refused {summary}. Mend the settings and start again from "
+                    "the last snapshot, or pass them by with max_refused=1"
+                )
+            self._seen = self._refused = 0
+        if self._is_news:
+            log.warning("refused %s", summary)
+            self._is_news = False

@@ -1,0 +1,94 @@
+"""`streamnb.spark.Learner` on Structured Streaming, from a real broker."""
+
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from streamnb.errors import StreamnbError
+from tests.engines.support import BAD_RECORDS, assert_learned_once, program, stored
+from tests.support import streams
+from tests.support.streams import make_events
+
+pytest.importorskip("pyspark")
+from streamnb.spark import Learner
+
+
+def from_kafka(reader, settings, **options):
+    source = {"kafka.bootstrap.servers": settings["bootstrap"], "subscribe": settings["input"]}
+    return reader.format("kafka").options(**source, startingOffsets="earliest", **options).load()
+
+
+def run(spark, settings, checkpoint, each_batch, **options):
+    writer = from_kafka(spark.readStream, settings, **options).writeStream
+    writer = writer.option("checkpointLocation", str(checkpoint)).trigger(availableNow=True)
+    writer.foreachBatch(each_batch).start().awaitTermination()
+
+
+def test_a_batch_that_is_saved_and_not_committed_is_learned_once(
+    spark, settings, cluster, topic, tmp_path, caplog
+):
+    events, batches = make_events(600), []
+    streams.send(cluster, topic, [*BAD_RECORDS, *events])
+
+    def learn_then_fail(batch, number):
+        learner(batch, number)
+        batches.append(number)
+        assert batches != [0, 1], "between the snapshot and the commit"
+
+    options = {"maxOffsetsPerTrigger": 250, "minPartitions": 3}
+    with Learner(**settings) as learner, pytest.raises(Exception, match="between the snapshot"):
+        run(spark, settings, tmp_path / "checkpoint", learn_then_fail, **options)
+    with Learner(**settings) as learner:
+        assert 400 < learner.model.records < 600
+        run(spark, settings, tmp_path / "checkpoint", learn_then_fail, **options)
+        assert_learned_once(learner.model, events)
+    assert batches == [0, 1, 1, 2]
+    assert "refused 3 of the last" in caplog.text
+    assert_learned_once(stored(settings["state"]), events)
+
+
+def test_batches_may_overlap_as_after_a_lost_checkpoint(spark, settings, cluster, topic):
+    events = make_events(200)
+    streams.send(cluster, topic, events)
+    everything = from_kafka(spark.read, settings)
+    with Learner(**settings) as learner:
+        learner(everything.where("offset < 40"), 0)
+        learner(everything.repartition(2), 0)
+    assert_learned_once(stored(settings["state"]), events)
+
+
+def test_misuse_is_named(spark, settings, cluster, topic):
+    streams.send(cluster, topic, make_events(5))
+    batch = from_kafka(spark.read, settings)
+    with pytest.raises(StreamnbError, match="plain model only"):
+        Learner(**settings, model="adaptive")
+    with Learner(**settings) as learner:
+        with pytest.raises(StreamnbError, match="has run before, but"):
+            learner(batch, 3)
+        with pytest.raises(StreamnbError, match=r"lacks \['offset'\]"):
+            learner(batch.drop("offset"), 0)
+        with pytest.raises(StreamnbError, match="not other"):
+            learner(batch.replace(topic, "other"), 0)
+    assert stored(settings["state"]).records == 0
+
+
+def test_the_program_is_exact_through_a_kill(spark, spark_environment, settings, cluster, tmp_path):
+    """The restart is on the tests' own session, which spares starting a third Java."""
+    events, topic, state = make_events(3000), settings["input"], settings["state"]
+    streams.send(cluster, topic, events[:1000])
+    arguments = settings["bootstrap"], topic, state, tmp_path / "checkpoint"
+    with program("spark_stream.py", *arguments, **spark_environment) as first:
+        try:
+            first.until(lambda: stored(state).records == 1000)
+            streams.send(cluster, topic, events[1000:2000])
+            first.until(lambda: stored(state).records > 1000)
+        finally:
+            driver = psutil.Process(first.popen.pid)
+            for process in [driver, *driver.children(recursive=True)]:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+    streams.send(cluster, topic, events[2000:])
+    with Learner(**settings) as learner:
+        run(spark, settings, tmp_path / "checkpoint", learner)
+    assert_learned_once(stored(state), events)
