@@ -125,6 +125,6 @@ def bench(bootstrap):
             yield opened
         finally:
             if made := [name for name in opened.topics if cluster.topic(name)]:
-                admin = AdminClient({"bootstrap.servers": bootstrap})
+                admin = AdminClient({"bootstrap.servers": bootstrap, "log_level": 0})
                 for future in admin.delete_topics(made).values():
                     future.result()
