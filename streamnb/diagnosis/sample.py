@@ -1,7 +1,5 @@
 """A bounded random sample of a file's labelled rows, as columns."""
 
-import heapq
-import random
 from contextlib import suppress
 from dataclasses import dataclass
 from operator import itemgetter
@@ -11,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamnb.files import DataFile, FileError
+from streamnb.files.reservoir import Reservoir
 from streamnb.model.limits import MAX_CLASSES, MAX_MAGNITUDE
 
 Codes = NDArray[np.int64]
@@ -19,7 +18,7 @@ Floats = NDArray[np.float64]
 MAX_ROWS = 20_000
 MAX_CELLS = 2_000_000
 MAX_COLUMNS = 2_000
-_position = itemgetter(1)
+_position = itemgetter(0)
 
 
 @dataclass(frozen=True)
@@ -42,33 +41,28 @@ class Sample:
 
 
 def draw_sample(file: DataFile) -> Sample:
-    """Keep the rows with the highest random keys, in the file's order. The seed is fixed."""
-    draw = random.Random(0).random
-    kept: list[tuple[float, int, dict[str, Any], str]] = []
-    records = cells = 0
-    lowest_key = 0.0
+    """The sample's rows are in the file's order."""
+    reservoir = Reservoir(MAX_CELLS, MAX_ROWS)
+    records = 0
     for position, _, features, label in file:
         records += 1
-        if label is not None and (key := draw()) > lowest_key:
-            heapq.heappush(kept, (key, position, features, label))
-            cells += len(features)
-            while len(kept) > MAX_ROWS or cells > MAX_CELLS:
-                lowest_key, _, dropped, _ = heapq.heappop(kept)
-                cells -= len(dropped)
+        if label is not None:
+            reservoir.offer((position, features, label), len(features))
+    kept = reservoir.shuffled()
     if not kept:
         raise file.no_labels()
-    names = dict.fromkeys(name for row in sorted(kept, key=_position) for name in row[2])
+    names = dict.fromkeys(name for row in sorted(kept, key=_position) for name in row[1])
     if len(names) > MAX_COLUMNS:
         raise FileError(f"{file.path} has over {MAX_COLUMNS:,} features: pick some with --include")
     # Rows that each have a few of many names take more room as columns than they did as rows.
-    kept = sorted(heapq.nlargest(MAX_CELLS // max(len(names), 1), kept), key=_position)
+    kept = sorted(kept[: MAX_CELLS // max(len(names), 1)], key=_position)
     classes = _encode([label for *_, label in kept])
     if classes.max() >= MAX_CLASSES:
         raise FileError(
             f"{file.path}: {file.decoder.label!r} has over {MAX_CLASSES:,} distinct values, "
             "which is more classes than a model holds"
         )
-    rows = [features for _, _, features, _ in kept]
+    rows = [features for _, features, _ in kept]
     columns = [_column(name, [row.get(name) for row in rows]) for name in names]
     return Sample(records, classes, [column for column in columns if column.values])
 

@@ -68,8 +68,9 @@ class Tally:
 
     @property
     def is_codes(self) -> bool:
-        """Digits that a number would not keep, as in 007, make the whole column text."""
-        return "code" in self.counts and "fraction" not in self.counts
+        """Digits that a number would not keep, as in 007, make a column text, unless very rare."""
+        codes = self.counts["code"]
+        return codes > 0 and codes * 50 >= self.counts["integer"] and not self.counts["fraction"]
 
     @property
     def is_mostly_numbers(self) -> bool:

@@ -1,6 +1,6 @@
 """Arrow's CSV parser, set up for one file by a first pass that also tallies each column."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -23,9 +23,10 @@ Survey = tuple[list[Tally], int]
 class Scanner:
     """Call `survey`, then `batches`. A column is text, or floats if all of it parses as such."""
 
-    def __init__(self, layout: Layout, id_column: int | None) -> None:
+    def __init__(self, layout: Layout, literal_columns: Container[int]) -> None:
+        """The literal columns are never parsed as floats, which would lose their spelling."""
         self.layout = layout
-        self._id_column = id_column
+        self._literal_columns = literal_columns
         wanted = max(_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * len(layout.header))
         self._block_bytes = min(wanted, MAX_BYTES)
         self._only_blanks_are_ragged = False
@@ -40,7 +41,7 @@ class Scanner:
                     index
                     for batch in islice(self.batches(), 1)
                     for index, cells in enumerate(batch.columns)
-                    if index != self._id_column and are_decimals(cells)
+                    if index not in self._literal_columns and are_decimals(cells)
                 }
                 return self._tally()
             self._float_columns = set()

@@ -23,8 +23,8 @@ class CsvTable:
         self._layout = find_layout(path)
         self._names = self._name_columns()
         self.columns: list[str] | None = [name for name in self._names if name]
-        id_column = self._names.index(decoder.id) if decoder.id in self._names else None
-        self._scanner = Scanner(self._layout, id_column)
+        literal = {index for index, name in enumerate(self._names) if self._is_literal(name)}
+        self._scanner = Scanner(self._layout, literal)
 
     def blocks(self) -> Iterator[Block]:
         tallies, total = self._scanner.survey()
@@ -80,6 +80,11 @@ class CsvTable:
             for index, tally in named.items()
         }
 
+    def _is_literal(self, name: str) -> bool:
+        """In a label, an id or a declared category, "none" is a value like any other."""
+        is_named = name in (self._decoder.label, self._decoder.id)
+        return is_named or self._decoder.kind_of(name) == "categorical"
+
     def _must_be_numbers(self, name: str, tally: Tally) -> bool:
         if name in (self._decoder.label, self._decoder.id) or not self._decoder.uses(name):
             return False
@@ -108,10 +113,11 @@ class CsvTable:
     def _reader(
         self, name: str, tally: Tally, number_forms: frozenset[str], is_numeric: bool
     ) -> Reader:
-        # In a label, an id or a declared category, "none" is a value like any other.
-        is_named = name in (self._decoder.label, self._decoder.id)
-        is_literal = is_named or self._decoder.kind_of(name) == "categorical"
+        is_literal = self._is_literal(name)
         forms = set(tally.counts) if is_literal else tally.forms
+        if is_literal and forms & {"fraction", "code"} and not forms & COMMA_NUMBERS:
+            # As numbers, 1.1 and 1.10 would be one.
+            return columns.read_text
         if forms == {"boolean"}:
             return columns.read_booleans
         if forms == {"integer"}:

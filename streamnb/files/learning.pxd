@@ -4,4 +4,4 @@ from streamnb.scoring cimport Scorecard
 
 
 @cython.locals(records=Py_ssize_t, unlabelled=Py_ssize_t, event=tuple)
-cdef tuple _learn(model, file, Scorecard card, Py_ssize_t delay)
+cdef tuple _learn(model, file, Scorecard card, Py_ssize_t delay, sample)

@@ -5,27 +5,40 @@ from collections.abc import Iterator
 from typing import Any
 
 from streamnb.files.data_file import DataFile
+from streamnb.files.reservoir import Reservoir
 from streamnb.files.source import FileError
 from streamnb.model import Model, TooManyClassesError
 from streamnb.scoring import Scorecard
+
+REHEARSED_ROWS = 20_000
+REHEARSED_CELLS = 500_000
 
 
 def evaluate(model: Model, file: DataFile, label_delay: int = 0) -> dict[str, Any]:
     """Predict each row, then learn it once `label_delay` more rows have been predicted."""
     card = Scorecard()
-    records, unlabelled = _learn(model, file, card, label_delay)
+    records, unlabelled = _learn(model, file, card, label_delay, None)
     return {"records": records, "unlabelled": unlabelled, **card.summary()}
 
 
 def train(model: Model, file: DataFile) -> int:
     """Learn every row that has a label. Returns how many had none."""
-    return _learn(model, file, None, 0)[1]
+    # Files are often sorted. With a half-life, though, the end is what the user wants fitted.
+    sample = None if model.half_life else Reservoir(REHEARSED_CELLS, REHEARSED_ROWS)
+    unlabelled = _learn(model, file, None, 0, sample)[1]
+    if sample is not None:
+        model.rehearse(sample.shuffled())
+    return unlabelled
 
 
 def predict(model: Model, file: DataFile) -> Iterator[tuple[Any, Any, dict[Any, float]]]:
     """Each row's id, predicted class and probabilities."""
     classify = model.classify_one
+    # A model learned from an array numbers its features, where a file can only name them.
+    numbered = {str(name): name for name in model.kinds if not isinstance(name, str)}
     for position, event_id, features, _ in file:
+        if numbered:
+            features = {numbered.get(name, name): value for name, value in features.items()}
         try:
             prediction, probabilities = classify(features)
         except ValueError as error:
@@ -33,7 +46,9 @@ def predict(model: Model, file: DataFile) -> Iterator[tuple[Any, Any, dict[Any, 
         yield event_id, prediction, probabilities
 
 
-def _learn(model: Model, file: DataFile, card: Scorecard | None, delay: int) -> tuple[int, int]:
+def _learn(
+    model: Model, file: DataFile, card: Scorecard | None, delay: int, sample: Reservoir | None
+) -> tuple[int, int]:
     waiting: deque[tuple[int, Any, dict[str, Any], str | None]] = deque()
     classify, learn = model.classify_one, model.learn_one
     records = unlabelled = position = 0
@@ -55,6 +70,8 @@ def _learn(model: Model, file: DataFile, card: Scorecard | None, delay: int) -> 
                 learn(features, label)
                 if card is not None:
                     card.reveal(label)
+                elif sample is not None:
+                    sample.offer((features, label), len(features))
     except ValueError as error:
         raise _refusal(file, position, error) from None
     if records == unlabelled:

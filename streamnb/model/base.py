@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self, TypedDict
 import numpy as np
 from river.base import Classifier
 
-from streamnb.model import codec, merging, parameters, report, tables, targets
+from streamnb.model import batches, codec, merging, parameters, report, tables, targets
 from streamnb.model.arrays import Floats, Indices, State, head
 from streamnb.model.context import Context
 from streamnb.model.decision import Decision
@@ -123,12 +123,14 @@ class Model(Front, Classifier):
         labels, codes = targets.encode_labels(y, table.size)
         weights = targets.check_weights(w, table.size)
         with self._lock:
+            batches.fit_table(self._engine.sums, table, learning=True)
             self._learn_table(table, labels, codes, weights)
 
     def predict_proba_many(self, X: Any) -> Any:
         """A column for each of `classes`: an array, or for a frame a frame of the same library."""
         table = tables.Table(X)
         with self._lock:
+            batches.fit_table(self._engine.sums, table, learning=False)
             labels = self._engine.context.labels
             order = _sorted_positions(labels)
             matrix = self._score_table(table) if labels else np.zeros((table.size, 0))
@@ -140,10 +142,20 @@ class Model(Front, Classifier):
         """The predicted classes: an array, or for a frame a series of the same library."""
         table = tables.Table(X)
         with self._lock:
+            batches.fit_table(self._engine.sums, table, learning=False)
             if not self._engine.context.classes:
                 return table.labels([None], np.zeros(table.size, dtype=np.int64))
             chosen = self._engine.decision.choose_many(self._score_table(table))
             return table.labels(self._engine.context.labels, chosen)
+
+    def rehearse(self, records: Iterable[tuple[Record, Any]]) -> None:
+        """Train the adaptive weights, and not the sums, on learned records in another order.
+
+        After a sorted file, a shuffled sample makes the weights fit all of it and not only its end.
+        """
+        sample = list(records)
+        with self._lock:
+            self._engine.rehearse(sample)
 
     def _learn_table(
         self, table: tables.Table, labels: list[Any], codes: Indices, weights: Floats
@@ -166,6 +178,12 @@ class Model(Front, Classifier):
     @property
     def classes(self) -> list[Any]:
         return list(self.class_counts)
+
+    @property
+    def kinds(self) -> dict[Any, str]:
+        """The kind of each feature learned so far."""
+        with self._lock:
+            return {name: feature.kind for name, feature in self._engine.sums.features.items()}
 
     @property
     def records(self) -> int:

@@ -5,6 +5,7 @@ code for single records, so a new likelihood works in batches with nothing more 
 """
 
 import os
+import reprlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -17,12 +18,29 @@ from streamnb.model.arrays import Floats, Indices, head
 from streamnb.model.engine import Engine
 from streamnb.model.likelihoods import IGNORE, KINDS, gaussian, likelihood_for, numeric
 from streamnb.model.likelihoods.gaussian import Gaussian
-from streamnb.model.sums import BAG_KINDS, SHARED_BAGS, Sums
+from streamnb.model.sums import BAG_KINDS, SHARED_BAGS, SHARED_FLAGS, Sums
 from streamnb.model.tables import CELLS_PER_BLOCK, Table, dense
 
 T = TypeVar("T")
 # Enough of a batch's first rows to notice a column that only rises.
 ROWS_FOLLOWED = 128
+MOST_SEPARATE_FLAGS = 1000
+
+
+def fit_table(sums: Sums, table: Table, learning: bool) -> None:
+    """Refuse a table that the model cannot read, and make one bag of a wide table of flags."""
+    if sums.kind_of_all == "bernoulli":
+        is_wide = learning and table.is_sparse and len(table.numeric) > MOST_SEPARATE_FLAGS
+        if SHARED_FLAGS in sums.features or (is_wide and not sums.features):
+            table.gather(SHARED_FLAGS, whole_vocabulary=not sums.features)
+    names = [*table.numeric, *table.others]
+    known = sums.features.keys()
+    # Scoring skips unknown features, so the wrong table would give the prior in silence.
+    if not learning and names and known and known.isdisjoint([*names, *BAG_KINDS]):
+        raise ValueError(
+            f"X has none of the model's features: its columns are {reprlib.repr(names)}, "
+            f"and the model's {reprlib.repr(list(known))}"
+        )
 
 
 class Layout:
@@ -135,6 +153,8 @@ def _add_rows(
         if weight > 0.0:
             batch.welcome()
             batch.learn_features(c, weight)
+            if batch.context.misread:
+                batch.reconsider()
 
 
 def _add_counts(

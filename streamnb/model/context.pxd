@@ -2,7 +2,7 @@ from libc.stdint cimport int64_t
 
 cdef class Context:
     cdef public double alpha, var_prior, unit
-    cdef public list labels
+    cdef public list labels, misread
     cdef public dict positions
     cdef public Py_ssize_t classes, capacity
     cdef public double[::1] weights

@@ -13,6 +13,8 @@ class Context:
         self.var_prior = var_prior
         # The stored weight of one new record. Forgetting raises it rather than shrink every sum.
         self.unit = 1.0
+        # Features whose first value made them categories, and which have turned out to be numbers.
+        self.misread: list[Hashable] = []
         self.labels: list[Hashable] = []
         self.positions: dict[Hashable, int] = {}
         self.classes = 0

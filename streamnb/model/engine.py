@@ -28,6 +28,8 @@ class Engine:
             self.update(x, c, weight, time)
             if shard is not None:
                 shard.mirror(self.sums, y, weight, time)
+            if self.context.misread:
+                self.sums.reconsider()
 
     def update(self, x: Any, c: int, weight: float, time: float | None) -> None:
         self.sums.learn(c, weight, time)
@@ -104,6 +106,9 @@ class Engine:
     def classify(self, x: Any) -> tuple[Any, dict[Any, float]]:
         label = self.predict(x)
         return label, self.by_label(self.probabilities)
+
+    def rehearse(self, records: list[tuple[Any, Any]]) -> None:
+        """Go over learned records again, for whatever depends on the order of the records."""
 
     def drifts(self) -> int:
         return 0

@@ -4,31 +4,55 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 from streamnb.model.arrays import State
+from streamnb.model.likelihoods import LIKELIHOODS, PROVISIONAL
+from streamnb.model.likelihoods.categorical import number_in
+from streamnb.model.likelihoods.numeric import Numeric
+from streamnb.model.values import from_stored
 
 
 def reconcile(states: list[State], strict: bool) -> list[State]:
-    """Model states whose kinds agree: the kind with most records wins, or `strict` raises."""
-    tallies: defaultdict[Hashable, defaultdict[str, float]] = defaultdict(
-        lambda: defaultdict(float)
-    )
+    """Model states that can be added up.
+
+    Categories that are all numbers join a numeric feature with nothing lost. In any other dispute
+    the kind with most records wins, or `strict` raises.
+    """
+    parts: defaultdict[Hashable, list[tuple[State, float]]] = defaultdict(list)
     for sums in (state["sums"] for state in states):
         for part in sums["features"]:
-            tallies[part["name"]][part["likelihood"]] += part["seen"].sum() / 2 ** sums["exponent"]
-    disputes = {name: tally for name, tally in tallies.items() if len(tally) > 1}
-    if strict and disputes:
-        name, tally = disputes.popitem()
-        raise ValueError(
-            f"feature {name!r} is {' in one model and '.join(tally)} in the other; "
-            "declare its kind in `features`"
-        )
-    winners = {name: max(sorted(tally), key=tally.__getitem__) for name, tally in disputes.items()}
-    return [state | {"sums": _without_losers(state["sums"], winners)} for state in states]
+            parts[from_stored(part["name"])].append((part, 2 ** sums["exponent"]))
+    disputed, lost = [], set()
+    for name, own in parts.items():
+        if len({part["likelihood"] for part, _ in own}) == 1:
+            continue
+        numeric = next((p["likelihood"] for p, _ in own if _is_numeric(p)), None)
+        tally: defaultdict[str, float] = defaultdict(float)
+        for part, unit in own:
+            kind = numeric if numeric and _holds_numbers(part) else part["likelihood"]
+            tally[kind] += part["seen"].sum() / unit
+        if len(tally) == 1:
+            continue
+        if strict:
+            kinds = " in one model and ".join(tally)
+            raise ValueError(f"feature {name!r} is {kinds} in the other; declare its kind")
+        disputed.append(name)
+        winner = max(sorted(tally), key=tally.__getitem__)
+        for part, _ in own:
+            joins = winner == numeric and LIKELIHOODS[part["likelihood"]] in PROVISIONAL
+            if part["likelihood"] != winner and not joins:
+                lost.add(id(part))
+    return [state | {"sums": _settled(state["sums"], disputed, lost)} for state in states]
 
 
-def _without_losers(sums: State, winners: dict[Hashable, str]) -> State:
-    kept = [
-        part
-        for part in sums["features"]
-        if winners.get(part["name"], part["likelihood"]) == part["likelihood"]
-    ]
-    return sums | {"features": kept, "disputed": [*sums["disputed"], *winners]}
+def _is_numeric(part: State) -> bool:
+    return issubclass(LIKELIHOODS[part["likelihood"]], Numeric)
+
+
+def _holds_numbers(part: State) -> bool:
+    if LIKELIHOODS[part["likelihood"]] not in PROVISIONAL or not part["keys"]:
+        return False
+    return all(number_in(key) is not None for key in part["keys"])
+
+
+def _settled(sums: State, disputed: list[Hashable], lost: set[int]) -> State:
+    kept = [part for part in sums["features"] if id(part) not in lost]
+    return sums | {"features": kept, "disputed": [*sums["disputed"], *disputed]}

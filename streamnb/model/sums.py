@@ -9,14 +9,23 @@ import numpy as np
 from streamnb.model import limits, values
 from streamnb.model.arrays import Indices, State, head, scale, stored
 from streamnb.model.context import Context
-from streamnb.model.likelihoods import IGNORE, LIKELIHOODS, NAMES, is_number, likelihood_for
+from streamnb.model.likelihoods import (
+    IGNORE,
+    LIKELIHOODS,
+    NAMES,
+    PROVISIONAL,
+    is_number,
+    likelihood_for,
+)
 from streamnb.model.likelihoods.feature import Feature
 
 HEAVIEST = limits.MAX_WEIGHT
 PLACES_REMEMBERED = 4096
 # Plain numbers of these kinds are counts of their own names, and share one bag.
 SHARED_BAGS = {"multinomial": "(multinomial counts)", "complement": "(complement counts)"}
-BAG_KINDS = {name: kind for kind, name in SHARED_BAGS.items()}
+# So do those declared bernoulli, once a wide sparse matrix has been learned.
+SHARED_FLAGS = "(bernoulli counts)"
+BAG_KINDS = {name: kind for kind, name in SHARED_BAGS.items()} | {SHARED_FLAGS: "bernoulli"}
 
 
 class Sums:
@@ -73,6 +82,9 @@ class Sums:
             if kind in SHARED_BAGS and is_number(value):
                 bags = bags or {}
                 bags.setdefault(SHARED_BAGS[kind], {})[name] = value
+            elif kind == "bernoulli" and SHARED_FLAGS in self.features and is_number(value):
+                bags = bags or {}
+                bags.setdefault(SHARED_FLAGS, {})[name] = value
             elif learning and kind != IGNORE:
                 self.hold_new(name, kind, value)
         if bags is not None:
@@ -138,6 +150,19 @@ class Sums:
         feature = self.features.get(name)
         return self.add_feature(self.create(name, likelihood)) if feature is None else feature
 
+    def reconsider(self) -> None:
+        """Turn features that have proved to be numbers into numbers, with all they have learned."""
+        for name in self.context.misread:
+            self.make_numeric(name)
+        self.context.misread = []
+
+    def make_numeric(self, name: Hashable) -> Feature:
+        feature: Any = self.features[name]
+        if type(feature) in PROVISIONAL:
+            self.last_names, self.last_found = [], []
+            self.add_feature(feature.as_numbers(self.create(name, self.numbers)))
+        return self.features[name]
+
     def check_label(self, label: Any, newcomers: int) -> None:
         if values.is_missing(label):
             raise ValueError("the label is missing")
@@ -164,6 +189,8 @@ class Sums:
             raise ValueError(f"a weight must be from 0 to {HEAVIEST:g}, not {weight}")
         if time is not None and not abs(time) < 1e300:
             raise ValueError(f"a time must be a finite number, not {time}")
+        if time is not None and self.clock > 1e6 and time > 100.0 * self.clock:
+            raise ValueError(f"the time {time} cannot follow {self.clock}: is it in another unit?")
         try:
             c = self.context.positions.get(label, -1)
         except TypeError:
@@ -202,9 +229,14 @@ class Sums:
             theirs: Feature = source.held[i]
             ours = self.find(theirs.name, i) or self.feature_like(theirs.name, type(theirs))
             if type(ours) is not type(theirs):
-                self.disputed.add(ours.name)
+                if type(theirs) is self.numbers:
+                    ours = self.make_numeric(ours.name)
+                if type(ours) is not type(theirs):
+                    self.disputed.add(ours.name)
             self.hold(ours, theirs.value, True)
         self.learn(c, weight, time)
+        if self.context.misread:
+            self.reconsider()
 
     def advance(self, time: float | None) -> float:
         """Move on by one record, or to a time; give the stored weight of a record from then."""
@@ -261,9 +293,21 @@ class Sums:
         )
         self.disputed.update(map(values.from_stored, state["disputed"]))
         for part in state["features"]:
-            name = values.from_stored(part["name"])
-            self.feature_like(name, LIKELIHOODS[part["likelihood"]]).absorb(part, positions, factor)
+            self.absorb_feature(part, positions, factor)
+        self.reconsider()
         return positions
+
+    def absorb_feature(self, part: State, positions: Indices, factor: float) -> None:
+        name, likelihood = values.from_stored(part["name"]), LIKELIHOODS[part["likelihood"]]
+        ours = self.feature_like(name, likelihood)
+        if type(ours) is not likelihood:
+            ours = self.make_numeric(name)
+            if likelihood in PROVISIONAL:
+                theirs: Any = self.create(name, likelihood)
+                theirs.absorb(part, positions, factor)
+                theirs.as_numbers(ours)
+                return
+        ours.absorb(part, positions, factor)
 
 
 def as_dict(record: Any) -> dict[Hashable, Any]:

@@ -44,6 +44,8 @@ class Table:
     def _take_array(self, data: Any) -> None:
         # Left to itself, NumPy would turn a row of numbers and strings into strings.
         array = np.asarray(data, dtype=None if isinstance(data, np.ndarray) else object)
+        if np.ma.is_masked(data):
+            array = data.astype(float if array.dtype.kind in "fiu" else object).filled(np.nan)
         if array.ndim != 2:
             raise ValueError(f"X must have two dimensions, a row for each record, not {array.ndim}")
         if array.dtype.kind in "fiu":
@@ -98,6 +100,20 @@ class Table:
         for start, stop in pairwise(matrix.indptr.tolist()):
             names, cells = matrix.indices[start:stop], matrix.data[start:stop]
             yield dict(zip(names.tolist(), cells.tolist(), strict=True))
+
+    def gather(self, name: str, whole_vocabulary: bool) -> None:
+        """Turn the numeric columns into one column of bags, which leave out the zeros."""
+        if self.is_sparse:
+            bags = list(self.sparse_rows())
+        else:
+            names = np.fromiter(self.numeric, object)
+            cells = self.whole(list(range(len(names))))
+            bags = [dict(zip(names[row != 0], row[row != 0], strict=True)) for row in cells]
+        if whole_vocabulary and bags:
+            bags[0] = dict.fromkeys(self.numeric, 0.0) | bags[0]
+        self.others[name] = bags
+        self.numeric, self.is_sparse = [], False
+        self.matrix = np.zeros((self.size, 0)) if self.frame is None else Columns([])
 
     def _values(self, columns: Sequence[int], block: slice) -> list[list[Any]]:
         if self.frame is not None:

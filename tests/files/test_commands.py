@@ -9,6 +9,7 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from streamnb.cli.model_tables import print_model
 from streamnb.model import NaiveBayes, from_bytes
+from tests.model.support import census, trained
 
 PHISHING = [(x, str(y).lower()) for x, y in datasets.Phishing().take(400)]
 SMALL = "id,x,zip,label\nr1,1.0,01,a\nr2,1.2,01,a\nr3,9.0,20,b\nr4,9.5,20,b\n"
@@ -187,3 +188,49 @@ def test_predict_with_a_model_made_in_python(cli, write, tmp_path):
     result = cli("predict", tmp_path / "model", write("win,lunch\n2,0\n0,1\n"), "--json")
     assert [json.loads(line)["prediction"] for line in result.out.splitlines()] == ["1", "0"]
     assert result.err == ""
+
+
+def test_a_prediction_does_not_depend_on_the_other_rows(cli, write, tmp_path):
+    rows = "True,ok\nFalse,fraud\nUnknown,ok\n" * 20
+    cli("train", write(f"verified,label\n{rows}"), "-o", tmp_path / "model")
+    for others in ("True\n", "Unknown\n"):
+        output = cli("predict", tmp_path / "model", write(f"verified\nFalse\n{others}")).out
+        assert rows_of(output)[0]["prediction"] == "fraud"
+
+
+def test_labels_and_declared_categories_keep_their_spelling(cli, write):
+    path = write("version,label\n" + "2.1,1.1\n2.10,1.10\n2.9,1.0\n" * 50)
+    result = json.loads(cli("evaluate", path, "--features", "version=categorical", "--json").out)
+    assert set(result["per_class"]) == {"1", "1.1", "1.10"}
+    assert result["accuracy"] > 0.95
+
+
+def test_a_feature_may_be_named_label(cli, write, tmp_path):
+    path = write("label,verdict\n" + "red,y\nblue,n\n" * 9)
+    cli("train", path, "--label", "verdict", "-o", tmp_path / "model")
+    output = cli("predict", tmp_path / "model", path).out
+    assert [row["prediction"] for row in rows_of(output)[:2]] == ["y", "n"]
+
+
+def test_a_model_learned_from_an_array_reads_numbered_columns(cli, write):
+    model = NaiveBayes()
+    model.learn_many([[1, 5], [2, 5], [8, 5], [9, 5]], list("aabb"))
+    output = cli("predict", write(model.to_bytes(), "model"), write("0,1\n1.5,5\n8.5,5\n")).out
+    assert [row["prediction"] for row in rows_of(output)] == ["a", "b"]
+
+
+def test_a_file_sorted_by_a_feature_trains_nearly_as_well_as_a_shuffled_one(cli, write, tmp_path):
+    def loss(model):
+        return -sum(math.log(model.predict_proba_one(x)[str(y)]) for x, y in records[6000:])
+
+    def trained_by_command(order):
+        path = write("\n".join(json.dumps(x | {"label": y}) for x, y in order), "data.jsonl")
+        cli("train", path, "-o", tmp_path / "model")
+        return from_bytes((tmp_path / "model").read_bytes())
+
+    records = census(9000)
+    in_order = sorted(records[:6000], key=lambda record: record[0]["age"])
+    model = trained_by_command(in_order)
+    in_one_pass = trained(in_order, model.new_shard()).relabel(str)
+    assert model.records == 6000
+    assert loss(model) < 1.03 * loss(trained_by_command(records[:6000])) < loss(in_one_pass)

@@ -1,3 +1,6 @@
+import math
+import random
+
 import numpy as np
 import pytest
 
@@ -16,6 +19,21 @@ def trained(records, model=None, **parameters):
 
 def apart(change=lambda x: x, **parameters):
     return trained([({"x": change(x)}, y) for x, y in APART], **parameters)
+
+
+def census(size, seed=0):
+    """Skewed, correlated and mixed features, with uneven classes."""
+    rng = random.Random(seed)
+    records = []
+    for _ in range(size):
+        age, skill, job = rng.uniform(18, 80), rng.gauss(0, 1), rng.randrange(6)
+        gain = rng.lognormvariate(8, 1) if rng.random() < 0.1 else 0.0
+        odds = 1.5 * skill - ((age - 50) / 15) ** 2 + 0.4 * job + 2 * (gain > 4000) - 1.8
+        x = {"age": age, "gain": gain, "job": f"j{job}", "senior": job > 3}
+        x |= {f"score{i}": skill + rng.gauss(0, 0.2) for i in range(3)}
+        x["zip"] = f"z{rng.randrange(3000)}"
+        records.append((x, int(rng.random() < 1 / (1 + math.exp(-odds)))))
+    return records
 
 
 def rows(matrix):

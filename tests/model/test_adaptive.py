@@ -1,7 +1,6 @@
 """The adaptive model, on data that ships with River and scikit-learn or is drawn here."""
 
 import itertools
-import math
 import random
 from collections import Counter, deque
 
@@ -16,22 +15,7 @@ from sklearn.datasets import load_iris
 
 from streamnb import AdaptiveNaiveBayes, NaiveBayes
 from streamnb.model import from_bytes, merge_models
-from tests.model.support import APART, assert_same_scores, feature_table, trained
-
-
-def census(size, seed=0):
-    """Skewed, correlated and mixed features, with uneven classes."""
-    rng = random.Random(seed)
-    records = []
-    for _ in range(size):
-        age, skill, job = rng.uniform(18, 80), rng.gauss(0, 1), rng.randrange(6)
-        gain = rng.lognormvariate(8, 1) if rng.random() < 0.1 else 0.0
-        odds = 1.5 * skill - ((age - 50) / 15) ** 2 + 0.4 * job + 2 * (gain > 4000) - 1.8
-        x = {"age": age, "gain": gain, "job": f"j{job}", "senior": job > 3}
-        x |= {f"score{i}": skill + rng.gauss(0, 0.2) for i in range(3)}
-        x["zip"] = f"z{rng.randrange(3000)}"
-        records.append((x, int(rng.random() < 1 / (1 + math.exp(-odds)))))
-    return records
+from tests.model.support import APART, assert_same_scores, census, feature_table, trained
 
 
 def runs(size, length=30, seed=0):
@@ -117,6 +101,14 @@ def test_the_recent_past_is_trusted_only_when_labels_come_in_time():
         plain = np.mean([accuracy(NaiveBayes(), records, delay) for records in streams])
         found = np.mean([accuracy(AdaptiveNaiveBayes(), records, delay) for records in streams])
         assert found > plain - 0.01
+
+
+def test_late_labels_for_records_that_repeat_are_not_taken_for_prompt_ones():
+    records = [({"up": x["x"] > 0.5}, y) for x, y in runs(6000, length=50)]
+    assert accuracy(AdaptiveNaiveBayes(), records) > 0.95
+    assert (
+        accuracy(AdaptiveNaiveBayes(), records, 100) > accuracy(NaiveBayes(), records, 100) - 0.01
+    )
 
 
 def test_the_recent_past_is_dropped_when_labels_dry_up():

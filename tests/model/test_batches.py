@@ -4,7 +4,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from scipy import sparse
-from sklearn.naive_bayes import GaussianNB
+from sklearn.naive_bayes import BernoulliNB, GaussianNB
 
 from streamnb import NaiveBayes
 from streamnb.model import MODELS
@@ -83,6 +83,32 @@ def test_a_matrix_large_enough_for_threads():
     model.learn_many(X, y)
     expected = GaussianNB(var_smoothing=0).fit(X.astype(float), y).predict_proba(X.astype(float))
     np.testing.assert_allclose(model.predict_proba_many(np.asfortranarray(X)), expected, atol=1e-8)
+
+
+def test_a_wide_sparse_matrix_of_flags():
+    X = sparse.random_array((60, 25_000), density=0.001, format="csr", rng=0)
+    y = np.arange(60) % 3
+    model = NaiveBayes("bernoulli")
+    model.learn_many(X[:30], y[:30])
+    model.learn_many(X[30:].toarray(), y[30:])
+    expected = BernoulliNB().fit(X, y).predict_proba(X)
+    np.testing.assert_allclose(model.predict_proba_many(X), expected, atol=1e-8)
+    np.testing.assert_allclose(proba_matrix(model, rows(X[:1].toarray())), expected[:1], atol=1e-8)
+
+
+def test_masked_cells_are_missing():
+    model = NaiveBayes()
+    model.learn_many(np.ma.masked_equal([[1], [3], [-999]], -999), ["a"] * 3)
+    assert model.describe()["features"][0]["mean"] == {"a": 2}
+
+
+@every_model
+def test_a_table_with_other_columns_is_refused(model_type):
+    model, X = model_type(), pd.DataFrame({"x": [1.0, 2.0]})
+    model.learn_many(X, ["a", "b"])
+    for predict in (model.predict_many, model.predict_proba_many):
+        with pytest.raises(ValueError, match=r"none of the model's features.*\[0\].*'x'"):
+            predict(X.to_numpy())
 
 
 def test_missing_constant_and_far_cells():

@@ -134,8 +134,18 @@ def test_any_mapping_is_a_record(mapping):
 
 
 def test_a_category_is_its_text():
-    model = trained([({"c": c}, "a") for c in ("1", 1, 1.0, np.int8(1), np.str_("1"))])
-    assert feature_table(model, "c")["counts"] == {"a": [5]}
+    model = trained([({"c": c}, "a") for c in ("1", 1, 1.0, np.int8(1), np.str_("1"), "1.0")])
+    trained([({"c": c}, "a") for c in (True, "true", "True", "TRUE")], model)
+    trained([({"c": c}, "a") for c in (np.float32(0.1), np.float32(0.1).item())], model)
+    assert feature_table(model, "c")["counts"] == {"a": [6, 4, 2]}
+
+
+def test_a_time_in_another_unit_is_refused():
+    model = NaiveBayes(half_life=3600)
+    model.learn_one({}, "a", t=1.8e9)
+    with pytest.raises(ValueError, match="another unit"):
+        model.learn_one({}, "b", t=1.8e12)
+    assert model.classes == ["a"]
 
 
 def test_an_unseen_category_gives_the_prior():

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from streamnb import NaiveBayes
-from streamnb.model import TooManyClassesError, limits, merge_models, tokens
+from streamnb.model import MODELS, TooManyClassesError, limits, merge_models, tokens
 from tests.model.support import assert_same_scores, feature_table, trained
 
 
@@ -39,39 +39,62 @@ def test_the_feature_limit(monkeypatch):
     assert model.records == 1
 
 
-def test_an_id_is_reported_and_then_dropped():
-    rng = random.Random(0)
-    records = [
-        ({"u": str(uuid.UUID(int=rng.getrandbits(128))), "c": "k"}, "a") for _ in range(6000)
-    ]
-    model = trained(records[:200])
+def test_an_id_is_reported():
+    model = trained([({"u": str(uuid.UUID(int=i)), "c": "k"}, "a") for i in range(200)])
     assert model.notes() == [
         "feature 'u' hardly ever repeats, like an id or a timestamp; consider ignoring it"
     ]
-    halves = trained(records[:3000]).merge(trained(records[3000:]))
-    for whole in (trained(records[200:], model), halves):
-        assert "'u' has too many distinct values" in whole.notes()[0]
-        assert len(whole.to_bytes()) < 1000
 
 
-def test_a_shard_drops_an_id_when_the_serving_model_has():
+@pytest.mark.parametrize("repeats", [1, 5])
+def test_ids_and_timestamps_are_dropped_at_the_limit_from_shards_too(repeats, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_TABLE_CELLS", 1000)
     serving = NaiveBayes()
-    shards = [serving.new_shard() for _ in range(4)]
-    for i in range(6000):
-        serving.learn_with(shards[i % 4], {"u": f"u{i}"}, "a")
+    shards = [serving.new_shard() for _ in range(7)]
+    for i in range(600 * repeats):
+        serving.learn_with(shards[i % 7], {"u": f"u{i // repeats}"}, "a")
+    for whole in (serving, merge_models(shards)):
+        assert "'u' has too many distinct values" in whole.notes()[0]
     assert max(len(serving.checkpoint(shard)) for shard in shards) < 1000
 
 
-@pytest.mark.lengthy
-def test_a_timestamp_that_repeats_is_dropped_at_the_category_limit():
-    model = trained(({"at": f"T{i // 2}"}, "a") for i in range(2 * limits.MAX_CATEGORIES + 9))
-    assert feature_table(model, "at")["kind"] == "ignore"
+def test_common_categories_outlast_a_long_tail(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_TABLE_CELLS", 1000)
+    model = trained(({"shop": f"rare{i}" if i % 3 else f"s{i % 2}"}, i % 2) for i in range(9000))
+    assert [model.predict_one({"shop": shop}) for shop in ("s0", "s1")] == [0, 1]
+    assert "the rarest were dropped" in model.notes()[0]
 
 
-def test_many_categories_that_repeat_are_kept():
+def test_many_devices_that_report_in_turn_are_kept():
+    model = trained(({"device": f"d{i % 6000}"}, i % 2) for i in range(12_000))
+    assert feature_table(model, "device")["distinct"] == 6000
+
+
+@pytest.mark.parametrize("model_type", MODELS.values())
+@pytest.mark.parametrize(("first", "number"), [("10.5", 10.5), ("N/A", None), (False, 0)])
+@pytest.mark.parametrize("way", ["single", "batch", "shard", "merged"])
+def test_an_odd_first_value_does_not_spoil_a_number(model_type, first, number, way):
     rng = random.Random(0)
-    model = trained(({"zip": f"Z{rng.randrange(40_000)}"}, "a") for _ in range(20_000))
-    assert feature_table(model, "zip")["distinct"] > 15_000
+    rest = [({0: rng.gauss(3 * (i % 2), 1)}, i % 2) for i in range(400)]
+    model = model_type()
+    if way == "batch":
+        model.learn_many([[first], *([x[0]] for x, _ in rest)], [0, *(y for _, y in rest)])
+    elif way == "shard":
+        serving, model = model, model.new_shard()
+        for x, y in [({0: first}, 0), *rest]:
+            serving.learn_with(model, x, y)
+    elif way == "merged":
+        model = merge_models([trained([({0: first}, 0)], model), trained(rest, model_type())])
+    else:
+        trained([({0: first}, 0), *rest], model)
+    expected = feature_table(trained([({0: number}, 0), *rest]), "0")
+    for moment in ("mean", "variance"):
+        assert feature_table(model, "0")[moment] == pytest.approx(expected[moment])
+    assert model.predict_one({0: 3.21}) == 1
+
+
+def test_codes_stay_categories():
+    assert trained([({"zip": f"{i:05}"}, "a") for i in range(999)]).kinds == {"zip": "categorical"}
 
 
 def test_a_rising_number_is_reported():

@@ -18,7 +18,7 @@ from streamnb.files.data_file import overlap
 from streamnb.files.learning import predict
 from streamnb.files.writing import replacing, write_csv, write_json_lines
 from streamnb.model import Model, merge_models
-from streamnb.model.sums import SHARED_BAGS
+from streamnb.model.sums import BAG_KINDS
 from streamnb.settings import EventSettings, Settings
 from streamnb.snapshots import load
 
@@ -70,14 +70,17 @@ def _load(path: Path, settings: Settings) -> Model:
 
 def _decoder(model: Model, settings: Settings) -> Decoder:
     """Read only what the model knows, and as the model knows it, whatever this file looks like."""
-    kinds = {feature["name"]: feature["kind"] for feature in model.describe()["features"]}
+    kinds = {str(name): kind for name, kind in model.kinds.items()}
     # Columns of counts share one bag, which has a name of its own.
-    bags = [kinds.pop(name) for name in SHARED_BAGS.values() if name in kinds]
+    bags = [kinds.pop(name) for name in BAG_KINDS if name in kinds]
+    # The model was trained with another label or id if it has a feature of that name.
+    taken = {name.casefold() for name in kinds}
+    label, id = (f"({n})" if n.casefold() in taken else n for n in (settings.label, settings.id))
     if not isinstance(model.features, str):
         kinds |= {str(name): kind for name, kind in (model.features or {}).items()}
     elif bags:
-        return Decoder(settings.label, settings.id, settings.include, settings.exclude, bags[0])
-    return Decoder(settings.label, settings.id, settings.include or kinds, settings.exclude, kinds)
+        return Decoder(label, id, settings.include, settings.exclude, bags[0])
+    return Decoder(label, id, settings.include or kinds, settings.exclude, kinds)
 
 
 def _check_features(data: DataFile) -> None:

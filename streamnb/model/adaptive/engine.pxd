@@ -23,7 +23,7 @@ cdef class AdaptiveEngine(Engine):
     cdef list values
     cdef bytearray errors
     cdef Py_ssize_t capacity, count, awaited_classes
-    cdef public double usual_weight, unanswered, usual_unanswered
+    cdef public double usual_weight, lateness, unanswered, usual_unanswered
     cdef public bint following
 
     cpdef int score(self, object x, dict shares) except -1
@@ -44,12 +44,12 @@ cdef class AdaptiveEngine(Engine):
     cpdef int learn(self, object x, object y, double weight, object time, Sums shard) except -1
     @cython.locals(track=Track, relative=double)
     cdef int update(self, object x, Py_ssize_t c, double weight, object time) except -1
-    @cython.locals(known=Py_ssize_t, wrong=bint)
+    @cython.locals(known=Py_ssize_t, wrong=bint, prompt=bint)
     cdef int train(self, Py_ssize_t c, double weight) except -1
     @cython.locals(track=Track)
     cdef int train_tracks(self) except -1
     @cython.locals(size=Py_ssize_t)
     cdef int keep(self, object x, Py_ssize_t c, double weight) except -1
-    cdef int replay(self, Py_ssize_t c) except -1
+    cdef int replay(self, object record, Py_ssize_t c, double weight) except -1
     cdef int note_error(self, bint wrong) except -1
     cpdef int fit_tracks(self) except -1

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from streamnb.model import logs
-from streamnb.model.adaptive import drift, weights
+from streamnb.model.adaptive import drift, priors, weights
 from streamnb.model.adaptive.balance import Balance
 from streamnb.model.adaptive.board import Board
 from streamnb.model.adaptive.live import Live
@@ -19,7 +19,7 @@ from streamnb.model.engine import Engine
 from streamnb.model.likelihoods.feature import Feature
 from streamnb.model.sums import Sums
 
-PRIOR_TRACKS = 2
+PRIOR_TRACKS = len(priors.FADES)
 ERRORS_PER_LOOK = drift.ERRORS_PER_LOOK
 
 
@@ -30,10 +30,10 @@ class AdaptiveEngine(Engine):
         super().__init__(sums, decision)
         self.board = Board(self.context)
         self.capacity = self.context.capacity
-        self.priors = [PriorTrack(self.board, self.board.fade), PriorTrack(self.board, 0.5)]
+        self.priors = [PriorTrack(self.board, fade) for fade in priors.FADES]
         # The prior's tracks, then those of the record last weighed, and that record's values.
         self.tracks: list[Any] = list(self.priors)
-        self.values: list[Any] = [None, None]
+        self.values: list[Any] = [None] * PRIOR_TRACKS
         self.count = PRIOR_TRACKS
         self.live = Live()
         self.pending = Pending()
@@ -49,6 +49,9 @@ class AdaptiveEngine(Engine):
         self.following = False
         # The classes in the live prediction on the board; zero once its label has come.
         self.awaited_classes = 0
+        # The recent share of labels that did not answer the last prediction.
+        self.lateness = 0.0
+        # Streamed predictions since the last label, and how many there usually are.
         self.unanswered = 0.0
         self.usual_unanswered = 0.0
 
@@ -96,7 +99,7 @@ class AdaptiveEngine(Engine):
             if feature.track is None:
                 feature.track = weights.track_for(feature, self.board, self.sums.present)
             self.tracks[PRIOR_TRACKS + i] = feature.track
-            self.values[PRIOR_TRACKS + i] = feature.value
+            self.values[PRIOR_TRACKS + i] = feature.frozen_value()
         self.board.set_pace(self.sums.present)
         if len(self.board.recalled) < self.live.rows(self.count) * self.capacity:
             self.board.recalled = np.zeros(self.live.rows(self.count) * self.capacity)
@@ -137,7 +140,7 @@ class AdaptiveEngine(Engine):
     # Matching labels to predictions
 
     def is_awaited(self) -> bool:
-        """Whether the sums hold the very record whose prediction is on the board."""
+        """Whether the sums hold the same values as the record whose prediction is on the board."""
         if self.awaited_classes != self.context.classes:
             return False
         if self.count != PRIOR_TRACKS + self.sums.present:
@@ -145,10 +148,10 @@ class AdaptiveEngine(Engine):
         for i in range(self.sums.present):
             feature: Feature = self.sums.held[i]
             at = PRIOR_TRACKS + i
-            if feature.track is not self.tracks[at] or feature.value is not self.values[at]:
+            if feature.track is not self.tracks[at]:
                 return False
-            if not isinstance(feature.value, (float, str, int)):
-                # The same container may have been filled anew.
+            value = feature.frozen_value()
+            if value is not self.values[at] and value != self.values[at]:
                 return False
         return True
 
@@ -159,11 +162,7 @@ class AdaptiveEngine(Engine):
             self.awaited_classes = 0
 
     def key(self) -> int:
-        values = tuple(self.values[PRIOR_TRACKS : self.count])
-        try:
-            return hash(values)
-        except TypeError:
-            return hash(repr(values))
+        return hash(tuple(self.values[PRIOR_TRACKS : self.count]))
 
     # Learning
 
@@ -171,7 +170,17 @@ class AdaptiveEngine(Engine):
         Engine.learn(self, x, y, weight, time, shard)
         c = self.balance.most_owed()
         if c >= 0 and weight > 0.0:
-            self.replay(c)
+            record, kept_weight = self.balance.replay(c)
+            self.replay(record, c, kept_weight)
+
+    def rehearse(self, records: list[tuple[Any, Any]]) -> None:
+        self.put_aside()
+        for track in weights.all_tracks(self):
+            track.refit()
+            track.loosen()
+        for x, y in records:
+            if y in self.context.positions:
+                self.replay(x, self.context.positions[y], 1.0)
 
     def update(self, x: Any, c: int, weight: float, time: float | None) -> None:
         self.fit_classes()
@@ -193,9 +202,13 @@ class AdaptiveEngine(Engine):
         board = self.board
         known = self.context.classes
         self.pending.delay = 0.0
-        if not self.is_awaited():
+        prompt = self.is_awaited()
+        self.lateness += ((0.0 if prompt else 1.0) - self.lateness) * 0.01 + 1e-12
+        # When labels tend to be late, a record like the last one predicted is a coincidence.
+        if not prompt or self.lateness > 0.05:
             self.put_aside()
-            self.weigh()
+            if not prompt:
+                self.weigh()
             known = 0
             if not self.pending.is_empty():
                 known = self.pending.take(self.key(), board.recalled, self.live.rows(self.count))
@@ -234,8 +247,8 @@ class AdaptiveEngine(Engine):
                 size += 64 * len(value)
         self.balance.keep(c, record, weight, size)
 
-    def replay(self, c: int) -> None:
-        record, weight = self.balance.replay(c)
+    def replay(self, record: Any, c: int, weight: float) -> None:
+        """Train the steady weights on a record that is in the sums already."""
         try:
             self.sums.read(record, False)
         except ValueError:

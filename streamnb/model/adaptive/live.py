@@ -13,12 +13,13 @@ import numpy as np
 
 from streamnb.model.adaptive import track as track_module
 from streamnb.model.adaptive.board import Board
+from streamnb.model.adaptive.priors import FADES
 from streamnb.model.adaptive.track import Track
 from streamnb.model.arrays import Floats, head
 
 # The rows of `Board.recalled` before the tracks' own: the steady score, and plain minus steady.
 HEAD_ROWS = 2
-PRIOR_TRACKS = 2
+PRIOR_TRACKS = len(FADES)
 MODEL_STEP = 0.12
 FEATURE_STEP = 0.08
 SQUARES_KEPT = 0.999

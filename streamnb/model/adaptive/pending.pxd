@@ -11,6 +11,6 @@ cdef class Pending:
 
     cdef int put(
         self, object key, double[::1] numbers, Py_ssize_t rows, Py_ssize_t classes) except -1
-    @cython.locals(start=Py_ssize_t, classes=Py_ssize_t)
+    @cython.locals(lap=dict, start=Py_ssize_t, classes=Py_ssize_t)
     cdef Py_ssize_t take(self, object key, double[::1] numbers, Py_ssize_t rows) except -1
     cdef bint is_empty(self) noexcept

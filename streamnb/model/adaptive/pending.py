@@ -11,7 +11,11 @@ FRONT = 3
 
 
 class Pending:
-    """Runs of numbers by key, in a ring where the newest overwrite the oldest."""
+    """Runs of numbers by key, in a ring where the newest overwrite the oldest.
+
+    A key that comes twice is of no use from then on: nothing tells which prediction a label
+    answers, and taking the newest would make late labels look prompt.
+    """
 
     def __init__(self) -> None:
         self.ring: Floats = np.zeros(0)
@@ -19,13 +23,15 @@ class Pending:
         self.labels = 0.0
         # How many other labels came before that of the run last taken.
         self.delay = 0.0
-        # Where each key's run starts, for this lap of the ring and the one before.
+        # Where each key's run starts, for this lap of the ring and the one before; -1 once spent.
         self.this_lap: dict[int, int] = {}
         self.last_lap: dict[int, int] = {}
 
     def put(self, key: int, numbers: Floats, rows: int, classes: int) -> None:
         size = FRONT + rows * classes
-        if size <= RING_SIZE:
+        if key in self.this_lap or key in self.last_lap:
+            self.this_lap[key] = -1
+        elif size <= RING_SIZE:
             if len(self.ring) == 0:
                 self.ring = np.zeros(RING_SIZE)
             if self.head + size > RING_SIZE:
@@ -42,11 +48,11 @@ class Pending:
 
     def take(self, key: int, numbers: Floats, rows: int) -> int:
         """Copy out the key's run, if it has that many rows. Gives its classes, or 0."""
-        start = self.this_lap.pop(key, -1)
-        if start < 0:
-            start = self.last_lap.pop(key, -1)
-            if start < self.head:
-                return 0
+        lap = self.this_lap if key in self.this_lap else self.last_lap
+        start = lap.get(key, -1)
+        if start < (0 if lap is self.this_lap else self.head):
+            return 0
+        lap[key] = -1
         if self.ring[start] != rows:
             return 0
         classes = int(self.ring[start + 1])

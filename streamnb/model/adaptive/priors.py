@@ -9,6 +9,9 @@ from streamnb.model.adaptive.board import Board
 from streamnb.model.adaptive.track import Track
 from streamnb.model.arrays import Floats
 
+# How much of the recent class counts each track keeps per record.
+FADES = (0.97, 0.5)
+
 
 class PriorTrack(Track):
     """A model has two, which fade at different speeds; each carries half of the prior."""

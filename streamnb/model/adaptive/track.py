@@ -142,6 +142,10 @@ class Track:
         for c in range(self.context.classes):
             self.adjustments[row, c] -= step * self.board.errors[c]
 
+    def loosen(self) -> None:
+        """Take steps as large as at the start."""
+        np.asarray(self.squares)[:] = FIRST_SQUARES
+
     def grow(self, capacity: int) -> None:
         for name in ("first", "second", "adjustments", *self.memories):
             table = np.asarray(getattr(self, name))

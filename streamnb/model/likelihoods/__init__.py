@@ -6,7 +6,7 @@ from numbers import Real
 
 import numpy as np
 
-from streamnb.model.likelihoods.bernoulli import Bernoulli
+from streamnb.model.likelihoods.bernoulli import ANSWERS, Bernoulli, Flag
 from streamnb.model.likelihoods.binned import Binned, CoarseBinned
 from streamnb.model.likelihoods.categorical import Categorical
 from streamnb.model.likelihoods.complement import Complement
@@ -30,7 +30,14 @@ KINDS: dict[str, type[Feature]] = {
 }
 IGNORE = "ignore"
 # By the name that a snapshot gives them.
-LIKELIHOODS = KINDS | {"coarse": CoarseBinned, "presence": Presence, "strings": Strings}
+LIKELIHOODS = KINDS | {
+    "coarse": CoarseBinned,
+    "flag": Flag,
+    "presence": Presence,
+    "strings": Strings,
+}
+# What a first value makes of an undeclared feature that may later prove to be a number.
+PROVISIONAL = (Flag, Strings)
 NAMES = {likelihood: name for name, likelihood in LIKELIHOODS.items()}
 
 
@@ -44,14 +51,14 @@ def likelihood_for(kind: str | None, value: object, numbers: type[Feature]) -> t
     `numbers` is the model's own likelihood for plain numbers.
     """
     if kind == "bernoulli" and isinstance(value, Collection):
-        is_flag = isinstance(value, str) and value.lower() in ("true", "false", "0", "1")
+        is_flag = isinstance(value, str) and value.lower() in ("0", "1", *ANSWERS)
         return Bernoulli if is_flag else Presence
     if kind == "gaussian":
         return numbers
     if kind is not None:
         return KINDS[kind]
     if isinstance(value, (bool, np.bool_)):
-        return Bernoulli
+        return Flag
     if is_number(value):
         return numbers
     if isinstance(value, Collection) and not isinstance(value, str):

@@ -42,6 +42,9 @@ class Bag(Counted):
             raise ValueError(f"feature {self.name!r} has more than {MOST_TOKENS:,} tokens")
         return True
 
+    def freeze(self) -> Any:
+        return tuple(self.tokens), tuple(self.amounts)
+
     def read_tokens(self, items: list[Any]) -> None:
         self.tokens = [self.token_of(item) for item in items if item is not None]
 

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import Any
 
-from streamnb.model import values
+from streamnb.model import limits, values
 from streamnb.model.context import Context
 from streamnb.model.likelihoods.categorical import Categorical
 
@@ -36,3 +36,20 @@ class Bernoulli(Categorical):
                 raise values.refusal(self.name, value, "true, false or a count of zero or more")
             self.text = "true" if count > 0.0 else "false"
         return True
+
+
+class Flag(Bernoulli):
+    """A feature of no declared kind whose first value was a bool. It may yet prove a number."""
+
+    def read(self, value: Any, learning: bool) -> bool:
+        is_number = value is not True and value is not False and isinstance(value, (int, float))
+        if is_number and value > 0 and value != 1:
+            if learning and not value <= limits.MAX_MAGNITUDE:
+                raise values.refusal(self.name, value, "true, false or a number")
+            return Categorical.read(self, value, learning)
+        return Bernoulli.read(self, value, learning)
+
+    def learn(self, c: int, weight: float) -> None:
+        Categorical.learn(self, c, weight)
+        if len(self.rows) > 2:
+            self.context.misread.append(self.name)

@@ -1,7 +1,11 @@
+import cython
+
 from streamnb.model cimport logs, values
 from streamnb.model.likelihoods.counted cimport Counted
+from streamnb.model.likelihoods.feature cimport Feature
 
 cdef object category_of(object name, object value)
+cdef str respelled(str text)
 
 cdef class Categorical(Counted):
     cdef public str text
@@ -11,3 +15,5 @@ cdef class Categorical(Counted):
     cdef object key(self)
     cdef int learn(self, Py_ssize_t c, double weight) except -1
     cdef bint score(self) except -1
+    @cython.locals(row=Py_ssize_t)
+    cpdef Feature as_numbers(self, Feature numbers)

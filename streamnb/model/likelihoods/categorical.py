@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from streamnb.model import logs, values
+from streamnb.model import limits, logs, values
 from streamnb.model.context import Context
 from streamnb.model.likelihoods.counted import Counted
+from streamnb.model.likelihoods.feature import Feature
 
 
 def category_of(name: Hashable, value: Any) -> str:
@@ -20,11 +21,28 @@ def category_of(name: Hashable, value: Any) -> str:
         return str.__str__(value)
     if isinstance(value, (bool, np.bool_)):
         return "true" if value else "false"
-    if isinstance(value, (float, np.floating)) and value.is_integer():
-        return str(int(value))
+    if isinstance(value, (float, np.floating)):
+        return str(int(value) if value.is_integer() else float(value))
     if isinstance(value, Collection):
         raise values.refusal(name, value, "one category")
     return str(value)
+
+
+def number_in(text: str) -> float | None:
+    try:
+        number = float({"true": "1", "false": "0"}.get(text, text))
+    except ValueError:
+        return None
+    return number if abs(number) <= limits.MAX_MAGNITUDE else None
+
+
+def respelled(text: str) -> str:
+    """Files spell as `True` and `1.0` what JSON gives as true and 1."""
+    if text in ("True", "TRUE", "False", "FALSE"):
+        return text.lower()
+    if text.endswith(".0") and text.removesuffix(".0").removeprefix("-").isdigit():
+        return text.removesuffix(".0")
+    return text
 
 
 class Categorical(Counted):
@@ -39,7 +57,10 @@ class Categorical(Counted):
 
     def read(self, value: Any, learning: bool) -> bool:
         self.text = value if type(value) is str else category_of(self.name, value)
-        return len(self.text) > 0
+        size = len(self.text)
+        if size > 2 and (self.text[0] in "TF" or self.text[size - 1] == "0"):
+            self.text = respelled(self.text)
+        return size > 0
 
     def key(self) -> str:
         return values.shorten(self.text)
@@ -49,6 +70,16 @@ class Categorical(Counted):
         self.counts[self.learned_row, c] += weight
         self.seen[c] += weight
         self.keep_within_limit()
+
+    def as_numbers(self, numbers: Feature) -> Feature:
+        """Teach a numeric feature every category that is a number, and give it back."""
+        for text, row in self.rows.items():
+            number = number_in(text)
+            if number is not None and numbers.read(number, True):
+                for c in range(self.context.classes):
+                    if self.counts[row, c] > 0.0:
+                        numbers.learn(c, self.counts[row, c])
+        return numbers
 
     def score(self) -> bool:
         row = self.find(self.key())

@@ -1,3 +1,5 @@
+import cython
+
 from libc cimport math
 
 from streamnb.model cimport logs
@@ -9,6 +11,8 @@ cdef class Feature:
     cdef public double[::1] seen, term
 
     cpdef bint read(self, object value, bint learning) except -1
+    @cython.final
+    cdef object frozen_value(self)
     cdef int learn(self, Py_ssize_t c, double weight) except -1
     cdef bint score(self) except -1
     cpdef bint weigh(self) except -1

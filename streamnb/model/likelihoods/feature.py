@@ -34,6 +34,13 @@ class Feature:
         """Hold a value. False if it is missing; ValueError if it is not of this kind."""
         raise NotImplementedError
 
+    def frozen_value(self) -> Any:
+        """The held value in a form that can be hashed, and that its caller cannot change."""
+        return self.value if isinstance(self.value, (float, str, int)) else self.freeze()
+
+    def freeze(self) -> Any:
+        return repr(self.value)
+
     def learn(self, c: int, weight: float) -> None:
         """Add the held value to the class at position `c`."""
         raise NotImplementedError

@@ -5,11 +5,11 @@ from streamnb.model.likelihoods.categorical cimport Categorical
 from streamnb.model.likelihoods.multinomial cimport Multinomial
 
 cdef int CATEGORIES, TEXT, IDS
-cdef Py_ssize_t PHRASES_THAT_MAKE_TEXT, UNIQUE_VALUES_THAT_MAKE_IDS
+cdef Py_ssize_t PHRASES_THAT_MAKE_TEXT, NUMBERS_THAT_MAKE_A_NUMBER
 
 cdef class Strings(Categorical):
     cdef int role
-    cdef int64_t phrases, records
+    cdef int64_t phrases, numbers, records
     cdef bint counting_words
     cdef public Multinomial words
 
@@ -18,5 +18,5 @@ cdef class Strings(Categorical):
     cdef int learn(self, Py_ssize_t c, double weight) except -1
     cdef bint score(self) except -1
     cdef int review(self) except -1
-    cdef bint mostly_unique(self, Py_ssize_t at_least) noexcept
+    cdef bint holds_a_number(self) except -1
     cdef bint mostly_phrases(self) noexcept

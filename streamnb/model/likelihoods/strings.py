@@ -1,4 +1,4 @@
-"""Strings of no declared kind, which may turn out to be categories, free text or ids."""
+"""Strings of no declared kind, which may turn out to be categories, free text, numbers or ids."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -8,19 +8,18 @@ import numpy as np
 from streamnb.model import tokens, values
 from streamnb.model.arrays import Floats, Indices, State
 from streamnb.model.context import Context
-from streamnb.model.likelihoods.categorical import Categorical
+from streamnb.model.likelihoods.categorical import Categorical, number_in
 from streamnb.model.likelihoods.multinomial import Multinomial
 
 CATEGORIES = 0
 TEXT = 1
 IDS = 2
 PHRASES_THAT_MAKE_TEXT = 256
-# So many values with hardly a repeat come from more categories than a model may hold.
-UNIQUE_VALUES_THAT_MAKE_IDS = 5_000
+NUMBERS_THAT_MAKE_A_NUMBER = 64
 
 
 class Strings(Categorical):
-    """Categories, until there are too many phrases (text) or too many values (ids, dropped).
+    """Categories, until there are too many phrases (text), numbers, or values (ids, dropped).
 
     Word counts follow exactly from the counts of whole phrases. So the change to text loses
     nothing, comes out the same in any order, and can happen in a merge. Before it, a phrase never
@@ -31,6 +30,8 @@ class Strings(Categorical):
         super().__init__(name, context)
         self.role = CATEGORIES
         self.phrases = 0
+        # Categories that came as numbers, or as text with a decimal point; digits alone are codes.
+        self.numbers = 0
         self.records = 0
         self.counting_words = False
         self.words = Multinomial(name, context)
@@ -57,7 +58,12 @@ class Strings(Categorical):
             Categorical.learn(self, c, weight)
             if len(self.rows) > known:
                 self.phrases += tokens.is_wordy(self.text)
+                self.numbers += self.holds_a_number()
                 self.review()
+
+    def holds_a_number(self) -> bool:
+        may_be = isinstance(self.value, (int, float)) or "." in self.text
+        return may_be and number_in(self.text) is not None
 
     def score(self) -> bool:
         if self.role == CATEGORIES:
@@ -75,19 +81,21 @@ class Strings(Categorical):
     def review(self) -> None:
         if self.phrases >= PHRASES_THAT_MAKE_TEXT:
             self.become(TEXT)
-        elif self.mostly_unique(UNIQUE_VALUES_THAT_MAKE_IDS):
-            self.become(IDS)
+        elif self.numbers >= max(NUMBERS_THAT_MAKE_A_NUMBER, 0.9 * len(self.rows)):
+            self.context.misread.append(self.name)
         elif self.role == CATEGORIES and self.counting_words and not self.mostly_phrases():
             self.forget_words()
 
     def mostly_phrases(self) -> bool:
         return 2 * self.phrases >= max(len(self.rows), 1)
 
-    def mostly_unique(self, at_least: int) -> bool:
-        return len(self.rows) >= at_least and len(self.rows) >= 0.99 * self.records
-
     def prune(self) -> None:
-        self.become(IDS)
+        """At the limit: a long tail behind some common values is cut, and anything else is ids."""
+        totals = np.sort(self.table().sum(axis=1))[::-1]
+        if totals[: len(totals) // 100].sum() >= 0.2 * totals.sum():
+            Categorical.prune(self)
+        else:
+            self.become(IDS)
 
     def become(self, role: int) -> None:
         if role == TEXT:
@@ -95,7 +103,7 @@ class Strings(Categorical):
         else:
             self.forget_words()
         self.role = role
-        self.phrases = 0
+        self.phrases = self.numbers = 0
         self.clear()
 
     def conform(self, whole: Any) -> None:
@@ -126,7 +134,12 @@ class Strings(Categorical):
 
     def state(self) -> State:
         words = self.words.state() if self.role == TEXT else None
-        return super().state() | {"role": self.role, "records": self.records, "words": words}
+        return super().state() | {
+            "role": self.role,
+            "records": self.records,
+            "numbers": self.numbers,
+            "words": words,
+        }
 
     def absorb(self, state: State, positions: Indices, factor: float) -> None:
         role = max(self.role, (CATEGORIES, TEXT, IDS).index(state["role"]))
@@ -134,7 +147,9 @@ class Strings(Categorical):
             self.become(role)
         if role == CATEGORIES:
             self.forget_words()
-            self.phrases += sum([tokens.is_wordy(k) for k in state["keys"] if k not in self.rows])
+            new = [key for key in state["keys"] if key not in self.rows]
+            self.phrases += sum([tokens.is_wordy(key) for key in new])
+            self.numbers += state["numbers"] * len(new) // max(len(state["keys"]), 1)
         else:
             if role == TEXT and state["words"] is not None:
                 self.words.absorb(state["words"], positions, factor)
@@ -153,6 +168,6 @@ class Strings(Categorical):
             return "has too many distinct values, like an id or a timestamp, and is ignored"
         if self.role == TEXT:
             return self.words.note() or "holds free text, and is read as words"
-        if self.mostly_unique(100) and not self.mostly_phrases():
+        if len(self.rows) >= max(100, 0.99 * self.records) and not self.mostly_phrases():
             return "hardly ever repeats, like an id or a timestamp; consider ignoring it"
-        return None
+        return Categorical.note(self)
