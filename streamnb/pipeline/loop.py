@@ -13,6 +13,7 @@ from streamnb.events import Decoder
 from streamnb.kafka.interface import Batch, Cluster, OffsetGone, Part
 from streamnb.model import Model
 from streamnb.pipeline.dead_letters import DeadLetters
+from streamnb.pipeline.finish import FinishLine
 from streamnb.pipeline.lanes import Lane
 from streamnb.pipeline.learning import Learning, check_company
 from streamnb.pipeline.outcome import Explain, Outcome
@@ -28,6 +29,7 @@ Mode = Literal["run", "learn", "score"]
 Observer = Callable[["Pipeline", Sequence[Outcome]], None]
 
 POLL_SECONDS = 0.1
+JOIN_SECONDS = 0.01  # a poll does not end early for an assignment
 STEER_SECONDS = 0.05
 OUTAGE_SECONDS = 120.0  # with --exit-at-end; otherwise an outage is waited out for ever
 OTHERS_SECONDS = 0.5  # how often to see whether the other members have reached the end
@@ -54,12 +56,11 @@ class Pipeline:
         self._observers: list[Observer] = []
         self._assignment: list[Part] | None = None  # given, and not yet begun
         self._steer_time = -inf
-        self._others_reached = 0
-        self._headway: tuple[object, float] = None, 0.0  # how far the group is, and since when
         check_names(settings)
         labels = None if mode == "score" else settings.labels_topic
         self.source = Source(cluster, settings.input_topic, labels)
-        self._targets = cluster.ends(self.source.parts()) if settings.exit_at_end else None
+        ends = cluster.ends(self.source.parts()) if settings.exit_at_end else None
+        self._finish = FinishLine(ends, OUTAGE_SECONDS) if ends else None
         with ExitStack() as stack:
             self._open(stack)
             self._resources = stack.pop_all()
@@ -121,7 +122,7 @@ class Pipeline:
 
     def step(self) -> None:
         try:
-            batches = self._reader.poll(POLL_SECONDS)
+            batches = self._reader.poll(POLL_SECONDS if self.ready else JOIN_SECONDS)
         except OffsetGone:
             self.source.verify()
             self.source.check_offsets(self.offsets(), self.role.remedy)
@@ -159,39 +160,18 @@ class Pipeline:
         return {part: lag for lane in self.lanes.values() for part, lag in lane.lag().items()}
 
     def at_end(self) -> bool:
-        """With --exit-at-end: whether the whole group has passed the ends seen at the start."""
-        if self._targets is None:
+        if self._finish is None:
             return False
-        self._check_headway()
-        if not self.ready:
+        own, now = self.offsets(), self._clock()
+        if self._finish.remaining(own, now) & own.keys() or not self.ready:
             return False
-        reached = self.offsets()
-        if any(offset < self._targets.get(part, 0) for part, offset in reached.items()):
-            return False
-        others = self._targets.keys() - reached.keys()
-        if not others:
-            return True
-        if self._clock() - self.checkpoint_time < OTHERS_SECONDS:
-            return False
-        # Their owner may die, and then its partitions come to us.
-        self.checkpoint()
-        committed = self._cluster.committed(self.role.group, others)
-        self._others_reached = sum(committed.values())
-        return all(committed.get(part, -1) >= self._targets[part] for part in others)
-
-    def _check_headway(self) -> None:
-        """--exit-at-end must end, even if a partition has no leader or the group never forms."""
-        now, mark = (
-            self._clock(),
-            (self.counts["events"], self.counts["labels"], self._others_reached),
-        )
-        if mark != self._headway[0]:
-            self._headway = mark, now
-        elif now - self._headway[1] > OUTAGE_SECONDS:
-            raise StreamnbError(
-                f"the group {self.role.group} has come no nearer to the end of its input in "
-                f"{OUTAGE_SECONDS:.0f} s. Check the brokers, and any other members"
-            )
+        others = self._finish.others(own)
+        if others and now - self.checkpoint_time >= OTHERS_SECONDS:
+            # Their owner may die, and then its partitions come to us. So we wait for its commits.
+            self.checkpoint()
+            committed = self._cluster.committed(self.role.group, others)
+            return not self._finish.remaining(dict.fromkeys(others, -1) | committed, now)
+        return not others
 
     def assigned(self, parts: list[Part]) -> None:
         self._assignment = parts

@@ -58,8 +58,10 @@ class Shards:
             )
         head = self.store.heads(self.store.names()).get(SEED)
         if head is None or head.records == 0:
+            now = self._clock()
+            model = model.dated(now)  # or, with a half-life, it would never fade
             shard = Shard(partition=SEED, sums=model, epoch=head.epoch + 1 if head else 0)
-            self.store.save([shard.snapshot(model, Origin(), self._clock())[0]])
+            self.store.save([shard.snapshot(model, Origin(), now)[0]])
         elif head.records != model.records:
             log.warning("%s keeps the model file that it was first started from", self.store)
 

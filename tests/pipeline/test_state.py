@@ -6,7 +6,7 @@ from streamnb.errors import StreamnbError
 from streamnb.kafka.interface import KafkaProblem
 from streamnb.model import NaiveBayes
 from streamnb.pipeline import learning, source
-from tests.support.streams import class_counts, make_events
+from tests.support.streams import class_counts, make_events, moments
 from tests.support.world import World
 
 
@@ -303,6 +303,19 @@ def test_settings_that_are_not_given_come_from_the_model_file(world, tmp_path):
     serving = world.run(model_file=tmp_path / "model", var_prior=2).serving
     assert type(serving) is NaiveBayes
     assert (serving.features, serving.alpha, serving.var_prior) == ({"x": "kernel"}, 3, 2)
+
+
+def test_a_model_file_fades_from_the_time_it_is_stored(world, tmp_path):
+    model = NaiveBayes(half_life=60)
+    model.learn_one({"x": 0}, "a")
+    (tmp_path / "model").write_bytes(model.to_bytes())
+    seeded = world.broker.now
+    world.run(model_file=tmp_path / "model")
+    world.broker.now = seeded + 120
+    world.send([(b"k", {"x": 10, "label": "a"})])
+    serving = world.run(model_file=tmp_path / "model").serving
+    for merged in serving, world.model():
+        assert moments(merged)["x", "mean", "a"] == pytest.approx(10 / 1.25)
 
 
 def test_a_model_file_with_other_settings_is_refused(world, model_file):

@@ -15,6 +15,7 @@ Client = TypeVar("Client")
 COMMON = {
     "client.id": "streamnb",
     "allow.auto.create.topics": False,
+    "reconnect.backoff.ms": 20,  # half of it also passes between a client's first connections
     "reconnect.backoff.max.ms": 1000,
     "socket.nagle.disable": True,
     "enable.metrics.push": False,
