@@ -208,3 +208,31 @@ def test_without_a_port_no_server_is_even_imported():
         with dashboard_for("run", load_settings(input="t")):
             print({"starlette", "uvicorn", "prometheus_client"} & sys.modules.keys())"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+ODD_RECORDS = [
+    rb'{"id": "\ud800", "x": NaN, "label": "a"}',
+    rb'{"\ud800": "\udfff", "shop": "\ud800", "words": ["\ud800"], "label": "b"}',
+    rb'{"x": 1e99, "y": 123456789012345678901234567890, "label": "\ud800"}',
+    rb'{"id": {"a": [1, {"b": null}]}, "x": Infinity, "label": "a"}',
+    rb'{"id": {"a": [1, {"b": null}]}, "deep": {"er": [1, 2]}, "shop": "unseen", "label": true}',
+    rb'{"id": 123456789012345678901234567890, "": "", "label": "a"}',
+    b'{"shop": "%s", "label": "%s"}' % (b"s" * 100_000, b"L" * 1000),
+    b"{}",
+]
+
+
+@pytest.mark.parametrize("mode", ["run", "learn"])
+@pytest.mark.parametrize("given", [{"model": "adaptive"}, {"alpha": 0, "var_prior": 0}], ids=str)
+def test_odd_records_break_neither_the_pipeline_nor_the_page(mode, given):
+    def fill(world):
+        world.send([*make_events(30), *((b"\xff", record) for record in ODD_RECORDS)])
+        return world
+
+    unwatched = fill(World(partitions=1, **given)).run(mode)
+    world = fill(World(partitions=1, **given))
+    with watched(world, mode) as (pipeline, board), serving(board, world.settings()) as url:
+        catch_up(world, pipeline)
+        assert {ask(url, path).status for path in ("/api/state", "/api/model", "/metrics")} == {200}
+        assert {ask(url, "/predict", record).status for record in ODD_RECORDS} == {200, 400}
+    assert pipeline.serving.class_counts == unwatched.serving.class_counts

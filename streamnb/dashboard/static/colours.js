@@ -3,10 +3,9 @@
 const COLOURS = 9;
 const holders = [];
 
-export const OTHER = "var(--other)";
 export const coloured = () => [...holders];
 export const colourOf = (name) =>
-  holders.includes(name) ? `var(--class-${holders.indexOf(name)})` : OTHER;
+  holders.includes(name) ? `var(--class-${holders.indexOf(name)})` : "var(--other)";
 
 /** `counts` maps names to predictions. Only a far commoner class takes a colour from another. */
 export function shareOut(counts) {

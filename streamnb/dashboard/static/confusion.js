@@ -2,19 +2,22 @@
 
 import { byId, show, svg } from "./dom.js";
 import { compact, percent, shorten, whole } from "./format.js";
-import { className } from "./parts.js";
+import { className, inNameOrder } from "./parts.js";
 
 const MOST_CLASSES = 40;
 const LETTERS = 12;
 
+const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
+
 export function drawConfusion(state) {
   const { classes, confusion } = state.quality;
-  const shown = classes.slice(0, MOST_CLASSES).toSorted((a, b) => a.class - b.class);
+  const shown = inNameOrder(state, classes.slice(0, MOST_CLASSES));
   const places = new Map(shown.map((each, at) => [each.class, at]));
   const names = shown.map((each) => className(state, each.class));
-  const left = 12 + 6.5 * Math.min(LETTERS, Math.max(...names.map((name) => name.length)));
-  const wide = Math.min(110, (byId("confusion").clientWidth - left) / shown.length);
-  const tall = Math.min(wide, Math.max(9, Math.min(60, 220 / shown.length)));
+  const letters = Math.min(LETTERS, Math.max(...names.map((name) => name.length)));
+  const left = 12 + letters * (shown.length > 24 ? 5 : 6.5);
+  const wide = clamp((byId("confusion").clientWidth - left) / shown.length, 2, 110);
+  const tall = Math.min(wide, clamp(220 / shown.length, 9, 60));
   const upright = wide < 44;
   const top = upright ? left : 18;
   const font = { "font-size": `${Math.min(11, tall)}px` };

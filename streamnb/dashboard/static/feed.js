@@ -3,7 +3,7 @@
 import { byId, html, onPick, show } from "./dom.js";
 import { explained } from "./explanation.js";
 import { clock, percent } from "./format.js";
-import { classTag, clipped, empty, number, row } from "./parts.js";
+import { classTag, clipped, empty, number, row, tag } from "./parts.js";
 
 let state;
 let entries = [];
@@ -29,6 +29,7 @@ export function drawFeed(latest) {
 
   show("feed-note", held ? "paused while you pick" : "a sample; click one to see why");
   const head = row("head", ["time", "id", "prediction"].map((name) => clipped(name)), number("sure"), clipped("label"));
+  byId("feed").classList.toggle("unlabelled", entries.every((entry) => entry.label == null));
   show("feed", entries.length ? [head, entries.map(line)] : empty("Waiting for the first event."));
   const judge = state.mode === "deployment" ? "reasons by the latest snapshot" : "as it was scored";
   show("why-note", picked && `${picked.id ?? "event"} · partition ${picked.partition}, offset ${picked.offset} · ${judge}`);
@@ -41,7 +42,7 @@ function line({ serial, time, id, prediction, confidence, label }) {
     "button",
     { class: "row", "data-serial": serial, "aria-pressed": serial === picked?.serial },
     html("span", { class: "number muted" }, clock(time)),
-    clipped(id ?? "–"),
+    tag(id ?? "–"),
     prediction == null ? clipped("none yet", "muted") : classTag(prediction),
     number(percent(confidence)),
     label == null ? clipped("–", "muted") : clipped(`${right ? "✓" : "✗"} ${label}`, right ? "good" : "bad"),

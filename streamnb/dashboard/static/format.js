@@ -24,5 +24,17 @@ export const duration = orDash((seconds) => {
 
 export const clock = (time) => new Date(time * 1000).toTimeString().slice(0, 8);
 export const plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
-export const shorten = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+export const byName = new Intl.Collator("en", { numeric: true }).compare;
+
+/** Long names often differ only at their end, so that is kept when they are cut short. */
+export function headAndTail(name) {
+  const letters = [...name];
+  return [letters.slice(0, -3).join(""), letters.slice(-3).join("")];
+}
+
+export function shorten(name, most) {
+  const [head, tail] = headAndTail(name);
+  return name.length > most ? `${head.slice(0, most - 4)}…${tail}` : name;
+}
+
 export const sum = (values) => values.reduce((total, value) => total + (value ?? 0), 0);

@@ -14,6 +14,7 @@ const JOIN = {
   orphaned: "Labels with no event",
   evicted: "Dropped for lack of room",
 };
+const SAMPLES_SHOWN = 4; // in all, so that no reason is pushed out of sight
 const LEAST_FULL_METER = 1000; // records; a lag of a few is no backlog
 
 export function drawHealth(state, view) {
@@ -31,6 +32,7 @@ export function drawHealth(state, view) {
     "throughput",
     { ...counts, atLeast: 4, whenEmpty: "Nothing has been read yet." },
     rate("events", "var(--accent)"),
+    state.mode === "deployment" && rate("predicted", "var(--class-1)", true),
     state.totals.labels && rate("labels", "var(--good)", true),
     state.totals.refused && rate("refused", "var(--bad)", true),
   );
@@ -90,7 +92,7 @@ function drawRefusals(refusals) {
       "article",
       {},
       html("h3", {}, html("span", {}, each.reason), number(whole(each.count), "bad")),
-      html("ul", {}, each.samples.map(sample)),
+      html("ul", {}, each.samples.slice(0, Math.max(1, SAMPLES_SHOWN / refusals.length)).map(sample)),
     );
   show("refusals", refusals.map(reason));
 }

@@ -2,8 +2,8 @@
 
 import { colourOf } from "./colours.js";
 import { html, onPick, show } from "./dom.js";
-import { decimal, fixed, percent, plural } from "./format.js";
-import { classTag, clipped, empty, meter, number, row } from "./parts.js";
+import { byName, decimal, fixed, percent, plural } from "./format.js";
+import { classTag, clipped, empty, meter, number, row, tag } from "./parts.js";
 
 const REFRESH_SECONDS = 5;
 const RANGE_LABELS = 5;
@@ -48,8 +48,8 @@ function draw() {
   const line = ({ name, kind, information }) =>
     html(
       "button",
-      { class: "row", "data-feature": name, "aria-pressed": name === table.name },
-      html("span", { class: "clip", title: `${name} (${kind})` }, name),
+      { class: "row", "data-feature": name, "aria-pressed": name === table.name, title: kind },
+      tag(name),
       meter(information / ranking[0].information),
       number(fixed(information)),
     );
@@ -74,7 +74,7 @@ function distribution({ values, rows }) {
     return row("", classTag(each.class), html("span", { class: "bars", style }, each.probabilities.map(bar)), clipped(moments, "number muted"));
   };
   return [
-    html("div", { class: "scrolls" }, rows.map(line)),
+    html("div", { class: "scrolls" }, rows.toSorted((a, b) => byName(a.class, b.class)).map(line)),
     row("head", clipped(""), axis(values, isNumeric), clipped(isNumeric ? "mean ± deviation" : "", "number")),
   ];
 }

@@ -2,6 +2,7 @@
 
 import { colourOf } from "./colours.js";
 import { html } from "./dom.js";
+import { byName, headAndTail } from "./format.js";
 
 export const empty = (text) => html("p", { class: "empty" }, text);
 export const clipped = (text, kind = "") => html("span", { class: `clip ${kind}`, title: text }, text);
@@ -9,8 +10,13 @@ export const number = (text, kind = "") => html("span", { class: `number ${kind}
 export const swatch = (colour) => html("i", { class: "swatch", style: { "--colour": colour } });
 export const row = (kind, ...cells) => html("div", { class: `row ${kind}` }, cells);
 
-export const classTag = (name) =>
-  html("span", { class: "clip", title: name }, swatch(colourOf(name)), name);
+export function tag(name, colour) {
+  const [head, tail] = headAndTail(name);
+  const text = [html("span", { class: "clip" }, head), html("span", {}, tail)];
+  return html("span", { class: "tag", title: name }, colour && swatch(colour), text);
+}
+
+export const classTag = (name) => tag(name, colourOf(name));
 
 export const meter = (share, colour = "var(--accent)") =>
   html(
@@ -30,3 +36,6 @@ export const figure = (name, value, detail, attributes = {}) =>
 
 /** The server numbers classes, and gives one last number to all those past its limit. */
 export const className = (state, classNumber) => state.classes[classNumber] ?? "(other classes)";
+
+export const inNameOrder = (state, rows) =>
+  rows.toSorted((a, b) => byName(className(state, a.class), className(state, b.class)));

@@ -4,11 +4,12 @@ import { colourOf } from "./colours.js";
 import { drawConfusion } from "./confusion.js";
 import { html, show, svg } from "./dom.js";
 import { decimal, percent, plural, whole, wholePercent } from "./format.js";
-import { className, classTag, empty, meter, number, row } from "./parts.js";
+import { className, classTag, empty, inNameOrder, meter, number, row } from "./parts.js";
 import { pathThrough, plot, ticksUpTo } from "./plot.js";
 import { ratio, rolling, windows } from "./series.js";
 import { timeChart } from "./timechart.js";
 
+const ENOUGH_LABELS = 100;
 const FEWEST_ON_CURVE = 10; // a bin with fewer predictions gets a dot, but no line
 
 export function drawQuality(state, view) {
@@ -16,7 +17,7 @@ export function drawQuality(state, view) {
     state.mode === "score"
       ? "A scorer sees only labels inside events. For late labels, watch a learner or run streamnb dashboard."
       : "This appears when predictions meet their labels.";
-  const spans = windows(view.points, (point) => point.sums.sampled);
+  const spans = windows(view.points, (point) => point.sums.sampled, ENOUGH_LABELS);
   const series = (name, key, colour, thin) => ({
     name,
     colour,
@@ -42,6 +43,7 @@ export function drawQuality(state, view) {
     label: "Log-loss",
     series: [series("model", "log_loss", "var(--accent)")],
     drifts: true,
+    startsHigh: true,
     atLeast: 0.01,
     format: decimal,
     whenEmpty,
@@ -69,7 +71,7 @@ function drawPerClass(state) {
   show(
     "per-class",
     row("head", html("span", {}, "class"), number("labels"), wide("precision"), wide("recall")),
-    state.quality.classes.toSorted((a, b) => a.class - b.class).map(line),
+    inNameOrder(state, state.quality.classes).map(line),
   );
 }
 

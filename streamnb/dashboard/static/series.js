@@ -2,16 +2,15 @@
 
 import { sum } from "./format.js";
 
-const ENOUGH = 100; // records behind a share, below which it jumps about
 const MOST_POINTS = 30;
 
-/** For each point, the latest points up to it that hold enough records; null if it has none. */
-export function windows(points, size) {
+/** For each point, the latest points up to it that hold `enough` records; null if it has none. */
+export function windows(points, size, enough) {
   const sizes = points.map((point) => size(point) ?? 0);
   return points.map((_, at) => {
     if (!sizes[at]) return null;
     let [start, total] = [at, sizes[at]];
-    while (start > 0 && total < ENOUGH && at - start < MOST_POINTS) total += sizes[--start];
+    while (start > 0 && total < enough && at - start < MOST_POINTS) total += sizes[--start];
     return { points: points.slice(start, at + 1), total };
   });
 }

@@ -1,9 +1,11 @@
 // Each class's share of the predictions, over time.
 
-import { OTHER, colourOf, coloured, shareOut } from "./colours.js";
+import { colourOf, coloured, shareOut } from "./colours.js";
 import { percent, sum, wholePercent } from "./format.js";
 import { rolling, windows } from "./series.js";
 import { timeChart } from "./timechart.js";
+
+const ENOUGH_PER_CLASS = 50; // with fewer, a share jumps about
 
 export function drawShares(state, view) {
   // Recent predictions decide the colours, so that a class that surges gets one.
@@ -11,7 +13,8 @@ export function drawShares(state, view) {
   const count = (at) => sum(recent.map((point) => point.classes[at]));
   shareOut(new Map(state.classes.map((name, at) => [name, count(at)])));
 
-  const spans = windows(view.points, (point) => sum(Object.values(point.classes)));
+  const enough = ENOUGH_PER_CLASS * state.classes.length;
+  const spans = windows(view.points, (point) => sum(Object.values(point.classes)), enough);
   const series = coloured()
     .filter((name) => state.classes.includes(name))
     .map((name) => {
@@ -20,7 +23,7 @@ export function drawShares(state, view) {
     });
   if (state.classes.length > series.length) {
     const rest = (span, at) => span && Math.max(0, 1 - sum(series.map((each) => each.values[at])));
-    series.push({ name: "all others", colour: OTHER, values: spans.map(rest) });
+    series.push({ name: "all others", colour: "var(--line)", values: spans.map(rest) });
   }
   timeChart("shares", view, {
     label: "Share of each predicted class",

@@ -2,7 +2,7 @@
 
 import { byId, html, show, svg } from "./dom.js";
 import { clock, sum } from "./format.js";
-import { clipped, empty, swatch } from "./parts.js";
+import { empty, tag } from "./parts.js";
 import { pathThrough, plot, ticksUpTo } from "./plot.js";
 
 const TIME_STEPS = [5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200];
@@ -11,7 +11,8 @@ const charts = new Map();
 
 /**
  * `view` is {points, width, now}. Each of `chart.series` is {name, colour, values, thin},
- * with a value or null for each point. `chart.shares` fixes the scale at 0 to 1.
+ * with a value or null for each point. `chart.shares` fixes the scale at 0 to 1. With
+ * `chart.startsHigh`, the first values may run off the scale, and so do not flatten the rest.
  */
 export function timeChart(id, view, chart) {
   if (!charts.has(id)) {
@@ -29,7 +30,8 @@ function draw(id, { view, chart, pointer }) {
   const known = [...points.keys()].filter((at) => Number.isFinite(series[0]?.values[at]));
   if (!known.length) return show(id, empty(chart.whenEmpty));
 
-  const most = Math.max(chart.atLeast ?? 0, ...series.flatMap((each) => each.values));
+  const first = chart.startsHigh && known.length > 10 ? known[2] : 0;
+  const most = Math.max(chart.atLeast ?? 0, ...series.flatMap((each) => each.values.slice(first)));
   const ticks = ticksUpTo(chart.shares ? 1 : most);
   const up = { from: 0, to: ticks.at(-1), ticks, format: chart.formatTick ?? chart.format };
   const { x, y, draw: frame } = plot(id, chart.height ?? 170, timeAxis(id, view), up);
@@ -52,7 +54,7 @@ function draw(id, { view, chart, pointer }) {
     return path("band", each, (run) => between(run, pile(place + 1), pile(place)));
   };
   const line = (each) => {
-    const value = (at) => each.values[at] ?? 0;
+    const value = (at) => Math.min(up.to, each.values[at] ?? 0);
     return [
       !each.thin && path("area", each, (run) => between(run, value, () => 0)),
       path(each.thin ? "line thin" : "line", each, (run) => pathThrough(corners(run, value))),
@@ -72,7 +74,7 @@ function draw(id, { view, chart, pointer }) {
 
   const marks = chart.stacked ? series.map(band) : series.map(line).reverse();
   const entry = (each) =>
-    html("li", {}, swatch(each.colour), clipped(each.name), html("b", {}, chart.format(each.values[read])));
+    html("li", {}, tag(each.name, each.colour), html("b", {}, chart.format(each.values[read])));
   const isLatest = pointer == null && read >= points.length - 2;
   show(
     id,
@@ -85,7 +87,7 @@ function draw(id, { view, chart, pointer }) {
 function timeAxis(id, { points, width, now }) {
   const from = points[0].time;
   const to = Math.max(now, from + Math.max(SHORTEST_SECONDS, 4 * width));
-  const room = Math.max(2, byId(id).clientWidth / 110);
+  const room = Math.max(2, byId(id).clientWidth / 90);
   const step = TIME_STEPS.find((each) => (to - from) / each <= room) ?? TIME_STEPS.at(-1);
   const ticks = [];
   for (let tick = Math.ceil(from / step) * step; tick <= to; tick += step) ticks.push(tick);
