@@ -29,7 +29,7 @@ CASES = BARE, IDLE, WATCHED, STALLED = "no --port", "no browser", f"{PAGES} page
 
 
 def main():
-    options = arguments(__doc__, events=1_500_000, rounds=3, mode="run", model="adaptive")
+    options = arguments(__doc__, events=1_000_000, rounds=5, mode="run", model="adaptive")
     with bench(options.bootstrap) as b, chromium() as browser:
         topic = b.labelled_topic(options.events)
         pages, port, state = open_pages(b, browser, topic, options.model)

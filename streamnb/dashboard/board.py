@@ -35,7 +35,7 @@ class Lag:
 class Health:
     """How things stand at one moment."""
 
-    waiting_for: str | None = "the pipeline to start"  # None when ready
+    waiting_for: str | None = None  # None when ready
     lag: list[Lag] = field(default_factory=list)  # the group that predicts comes first
     snapshot_time: float | None = None
     join: Mapping[str, int] | None = None  # with a labels topic
@@ -60,7 +60,7 @@ class Board:
         self.clock: Callable[[], float] = time.time
         self._about = {"mode": mode, "topic": topic, "notice": notice, "run": secrets.token_hex(4)}
         self._lock = threading.Lock()  # the server holds it only to copy
-        self._health = Health()
+        self._health = Health("Kafka and a trained model" if mode == "score" else "Kafka")
         self._totals = Counter[str]()
         self._predictions = Counter[int]()
         self._feed, self._refusals, self._history = Feed(), Refusals(), History()
@@ -93,9 +93,8 @@ class Board:
         with self._lock:
             self._count(counts)
 
-    def tick(self, health: Health) -> None:
+    def tick(self, health: Health, now: float) -> None:
         """End a point of the history; about once a second. What came before the first has none."""
-        now = self.clock()
         with self._lock:
             point, self._point = replace(self._point, time=now), Point()
             point.add(self.quality.take_sums())

@@ -10,7 +10,7 @@ from streamnb.dashboard.allowance import Allowance
 from streamnb.dashboard.board import Board
 from streamnb.dashboard.explanation import explain
 from streamnb.dashboard.feed import FEED_LENGTH, SAMPLES_PER_SECOND
-from streamnb.dashboard.messages import LateLabels, Prediction, read_predictions, read_refusals
+from streamnb.dashboard.messages import DeadLetters, LateLabels, Prediction, read_predictions
 from streamnb.dashboard.standing import Standing
 from streamnb.dashboard.tails import Record, Tail
 from streamnb.events import Decoder, RegistryError
@@ -44,6 +44,7 @@ class Deployment:
         self._decoder = Decoder.from_settings(settings)
         self._features: object = settings.features
         self._late = LateLabels()
+        self._refusals = DeadLetters()
         self._samples = Allowance(SAMPLES_PER_SECOND, FEED_LENGTH)
         self._drift = DriftWatch()  # a learner's own findings are in no topic
         self._problem: str | None = None
@@ -51,15 +52,15 @@ class Deployment:
     def step(self) -> None:
         """One round: call it about once a second."""
         board, self._problem = self._board, None
+        now = board.clock()
         # Predictions first, so that the input's ends lie past every event that they refer to.
         predicted = self._predictions.advance()
         board.count(
             predicted=predicted,
             events=self._events.advance(),
-            refused=self._dead_letters.advance(),
             labels=self._labels.advance() if self._labels else 0,
         )
-        board.count(learned=self._standing.refresh(board.clock()))
+        board.count(learned=self._standing.refresh(now))
         board.model = self._standing.model
         if board.model and board.model.features != self._features:
             self._features = board.model.features
@@ -68,11 +69,9 @@ class Deployment:
         self._read_predictions()
         if self._labels:
             self._read_labels(self._labels)
-        for partition, records in self._dead_letters.newest(DEAD_LETTERS_PER_ROUND):
-            refusals = read_refusals(records)
-            board.add(Outcome("", partition, 0.0, refusals=refusals), records[-1].time)
+        self._read_dead_letters()
         ends = self._events.ends | (self._labels.ends if self._labels else {})
-        board.tick(self._standing.health(ends, self._problem))
+        board.tick(self._standing.health(ends, self._problem), now)
 
     def _read_predictions(self) -> None:
         by_source: dict[int, list[tuple[Record, Prediction]]] = {}
@@ -122,6 +121,15 @@ class Deployment:
                 if label is not None and record.key is not None:
                     outcome.judged += filter(None, [self._late.add_label(record.key, label)])
             self._add(outcome, records[-1].time)
+
+    def _read_dead_letters(self) -> None:
+        refused = self._dead_letters.advance()
+        for partition, records in self._dead_letters.newest(DEAD_LETTERS_PER_ROUND):
+            refusals = self._refusals.read_new(records)
+            refused -= len(records) - len(refusals)
+            outcome = Outcome(self._dead_letters.topic, partition, 0.0, refusals=refusals)
+            self._board.add(outcome, records[-1].time)
+        self._board.count(refused=refused)
 
     def _add(self, outcome: Outcome, time: float) -> None:
         errors = bytearray(label != prediction for label, prediction, _ in outcome.judged)

@@ -48,14 +48,15 @@ class Refusals:
         self._samples: dict[str, deque[dict[str, Any]]] = {}
 
     def add(self, refusals: list[Refusal], now: float) -> None:
-        latest = {refusal.reason: refusal for refusal in refusals}
-        for reason, number in Counter(refusal.reason for refusal in refusals).items():
-            refusal = latest[reason]
+        by_reason: dict[str, list[Refusal]] = {}
+        for refusal in refusals:
+            by_reason.setdefault(refusal.reason, []).append(refusal)
+        for reason, own in by_reason.items():
             # Reasons are few, but anyone can write to a dead-letter topic.
             if reason not in self.counts and len(self.counts) >= MOST_REFUSAL_REASONS:
                 reason = "other"
-            self.counts[reason] += number
-            self._samples.setdefault(reason, deque(maxlen=REFUSAL_SAMPLES)).appendleft(
+            self.counts[reason] += len(own)
+            self._samples.setdefault(reason, deque(maxlen=REFUSAL_SAMPLES)).extendleft(
                 {
                     "time": now,
                     "topic": refusal.topic,
@@ -64,6 +65,7 @@ class Refusals:
                     "detail": brief(refusal.detail, 300),
                     "value": brief(refusal.value, 200),
                 }
+                for refusal in own[-REFUSAL_SAMPLES:]
             )
 
     def summary(self) -> list[dict[str, Any]]:

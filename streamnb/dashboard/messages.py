@@ -2,6 +2,7 @@
 
 from base64 import b64decode
 from collections import OrderedDict
+from collections.abc import Hashable
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -49,15 +50,23 @@ def read_predictions(records: list[Record], topic: str) -> list[tuple[Record, Pr
     return found
 
 
-def read_refusals(records: list[Record]) -> list[Refusal]:
-    found = []
-    for record in records:
-        with suppress(ValueError):
-            letter = DeadLetter.model_validate_json(record.value)
-            value = letter.value.encode() or b64decode(letter.value_base64)
-            where = letter.source.topic, letter.source.partition, letter.source.offset
-            found.append(Refusal(letter.reason, letter.detail, *where, record.key, value))
-    return found
+class DeadLetters:
+    """A learner and a scorer both refuse a bad record. It counts once."""
+
+    def __init__(self) -> None:
+        self._seen = OrderedDict[int, None]()
+
+    def read_new(self, records: list[Record]) -> list[Refusal]:
+        found = []
+        for record in records:
+            with suppress(ValueError):
+                letter = DeadLetter.model_validate_json(record.value)
+                value = letter.value.encode() or b64decode(letter.value_base64)
+                where = letter.source.topic, letter.source.partition, letter.source.offset
+                if hash((where, value)) not in self._seen:
+                    _keep(self._seen, (where, value), None)
+                    found.append(Refusal(letter.reason, letter.detail, *where, record.key, value))
+        return found
 
 
 class LateLabels:
@@ -84,7 +93,7 @@ class LateLabels:
         return (label, *predicted) if predicted else None
 
 
-def _keep(waiting: OrderedDict[int, Any], key: bytes, value: Any) -> None:
+def _keep(waiting: OrderedDict[int, Any], key: Hashable, value: Any) -> None:
     waiting[hash(key)] = value  # a key can be long
     if len(waiting) > WAITING_RECORDS:
         waiting.popitem(last=False)

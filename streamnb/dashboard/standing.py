@@ -53,7 +53,6 @@ class Standing:
         if not members:
             problems.append(f"no process is running in the group {settings.learner_group}")
         return Health(
-            waiting_for=None,
             lag=self._lags(ends),
             snapshot_time=self._snapshot_time,
             join={n: self._counts[n] for n in JOIN_COUNTS} if settings.labels_topic else None,

@@ -41,7 +41,7 @@ class Watcher:
             drifts = board.model.drifts
             board.count(drifts=max(0, drifts - self._drifts))
             self._drifts = drifts
-            board.tick(_health(pipeline))
+            board.tick(_health(pipeline), now)
         # A learner with no late labels scores events only for us, so it scores few of them.
         scores_anyway = pipeline.mode != "learn" or pipeline.source.labels is not None
         in_detail = scores_anyway or board.quality.allowance.available(now) >= BATCH_RECORDS

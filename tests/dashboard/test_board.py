@@ -149,7 +149,7 @@ def test_memory_is_bounded_in_time_classes_and_reasons(world):
         refusal = Refusal(f"reason{step}", "why " * 999, "events", 0, step, None, b"\xff" * 9999)
         board.add(Outcome("events", 0, 0, predictions=[f"c{step}"], refusals=[refusal]), 0)
         board.count(events=1)
-        board.tick(Health())
+        board.tick(Health(), world.broker.now)
     frame = board.frame(whole_history=True)
     assert len(frame["classes"]) == MOST_CLASSES
     assert sum(frame["predictions"].values()) == 3000

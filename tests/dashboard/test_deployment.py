@@ -63,7 +63,7 @@ def test_two_processes_show_as_one(world):
 def test_a_scorers_predictions_meet_late_labels(labels_first):
     world, events = World(labels_topic="labels"), make_events(600)
     board, step = follow(world)
-    world.send(events[:200])
+    world.send([*events[:200], (b"k", b"both processes refuse this")])
     with world.start("learn") as learner:
         catch_up(world, learner)
         with world.start("score") as scorer:
@@ -76,6 +76,7 @@ def test_a_scorers_predictions_meet_late_labels(labels_first):
                 catch_up(world, learner, scorer)
                 frame = step()
     assert frame["totals"]["judged"] == 600
+    assert (len(world.dead_letters()), frame["totals"]["refused"]) == (2, 1)
     assert history_sum(board, "accuracy") == hits(world, events)
     health = frame["health"]
     assert (health.members, health.join["matched"]) == ({"learn": 1, "score": 1}, 400)

@@ -1,7 +1,7 @@
 // The confusion matrix as a heat map. Each cell's shade is its share of the row.
 
 import { byId, show, svg } from "./dom.js";
-import { compact, percent, shorten, whole } from "./format.js";
+import { percent, shorten, whole } from "./format.js";
 import { className, inNameOrder } from "./parts.js";
 
 const MOST_CLASSES = 40;
@@ -44,7 +44,7 @@ export function drawConfusion(state) {
       {},
       svg("title", {}, `${names[row]} predicted as ${names[column]}: ${whole(count)} (${percent(share)})`),
       svg("rect", { x: x + 0.5, y: y + 0.5, width: wide - 1, height: tall - 1, rx: 2, style }),
-      wide > 30 && tall > 14 && svg("text", { class: "count", ...middle }, compact(count)),
+      wide > 34 && tall > 14 && svg("text", { class: "count", ...middle }, whole(count)),
     );
   };
   const cells = confusion
