@@ -232,6 +232,13 @@ def test_fixed_priors_shift_the_odds():
     assert after[1] / after[0] == pytest.approx(before[1] / before[0] * counts[0] / counts[1])
 
 
+def test_the_table_of_a_long_stream_has_no_gaps_between_wide_buckets():
+    model = AdaptiveNaiveBayes()
+    model.learn_many(np.random.default_rng(0).normal(size=(9000, 1)), ["a"] * 9000)
+    shares = feature_table(model, "0")["probabilities"]["a"]
+    assert 0.002 < min(shares) < max(shares) < 0.08
+
+
 def test_sparse_counts():
     rng = np.random.default_rng(0)
     y = rng.integers(3, size=600)

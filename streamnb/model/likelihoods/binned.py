@@ -93,9 +93,9 @@ class Binned(Numeric):
         low, high = centres[ends]
         bins = int(np.clip(records**0.5, 2, 32)) if high > low else 1
         edges = np.linspace(low, high, bins + 1)
-        table = np.zeros((bins, counts.shape[1]))
-        np.add.at(table, np.digitize(centres, edges[1:bins]), counts)
-        return ranges(edges), table
+        below = self.histogram.shares_below(edges)
+        below[0], below[bins] = 0.0, 1.0
+        return ranges(edges), np.diff(below, axis=0) @ counts
 
 
 class CoarseBinned(Binned):

@@ -200,6 +200,16 @@ class Histogram:
         result: Floats = np.asarray(self.counts)[head(self.rows, self.size), :classes]
         return result
 
+    def shares_below(self, points: Floats) -> Floats:
+        """For each point and bucket, the share of the bucket that lies below the point."""
+        keys = head(self.keys, self.size)
+        magnitudes = keys ^ (keys >> 63)
+        widths = ((magnitudes + 1) << self.dropped_bits).view(np.float64)
+        widths -= (magnitudes << self.dropped_bits).view(np.float64)
+        gaps = np.clip(points[:, None] - head(self.centres, self.size), -widths, widths)
+        shares: Floats = np.clip(gaps / widths + 0.5, 0.0, 1.0)
+        return shares
+
     def state(self, classes: int) -> State:
         keys = head(self.keys, self.size)
         return {"dropped_bits": self.dropped_bits, "keys": keys, "counts": self.table(classes)}
