@@ -1,6 +1,6 @@
 """`streamnb evaluate` against River on CSV, its memory on a larger file, and start-up time.
 
-    python benchmarks/files.py [--rows N]
+    python -m benchmarks.files [--rows N]
 
 Each figure is of a whole process, start-up included. River's side is `stream.iter_csv` with
 `evaluate.progressive_val_score`, on GaussianNB, keeping accuracy and log-loss as we do.
@@ -113,6 +113,9 @@ def main() -> None:
     print("\n| Start-up | Seconds | Against River |\n" + "|---" * 3 + "|")
     river = run([sys.executable, "-c", "import river.naive_bayes"], repeats=5).seconds
     print(f"| import river.naive_bayes | {river:.3f} | 1.0x |")
+    for program in ("import streamnb", "from streamnb import NaiveBayes"):
+        seconds = run([sys.executable, "-c", program], repeats=5).seconds
+        print(f"| {program} | {seconds:.3f} | {river / seconds:.1f}x |")
     for arguments in (["--help"], ["evaluate", "--help"]):
         seconds = run([*STREAMNB, *arguments], repeats=5).seconds
         print(f"| streamnb {' '.join(arguments)} | {seconds:.3f} | {river / seconds:.1f}x |")
