@@ -99,7 +99,9 @@ class Learner(RecordLearner, BaseSink):
         # A filter can keep records from us, so the group may rightly be ahead of a snapshot.
         committed = self._cluster.committed(self._learning.group, self._source.parts())
         saved = {number: shard.saved.offset for number, shard in owned.items() if shard.saved}
-        self._check_retention({p: max(at, saved[p]) for (_, p), at in committed.items()})
+        positions = {number: max(at, saved[number]) for (_, number), at in committed.items()}
+        self._check_retention(positions)
+        self._check_damage(positions)
         self._in_checkpoint = True
 
     # What Quix Streams calls on a sink

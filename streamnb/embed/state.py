@@ -15,6 +15,7 @@ from streamnb.pipeline.learning import Learning
 from streamnb.pipeline.loop import OUTAGE_SECONDS
 from streamnb.pipeline.source import Source, check_names
 from streamnb.settings import load_settings
+from streamnb.snapshots.names import by_partition
 
 log = logging.getLogger(__name__)
 
@@ -65,6 +66,19 @@ class StoredLearner:
         topic = self._source.events.name
         parts = {(topic, partition): offset for partition, offset in offsets.items()}
         self._source.check_offsets(parts, self._learning.remedy)
+
+    def _check_damage(self, positions: Mapping[int, int]) -> None:
+        """An engine that keeps its own positions will not go back to an older snapshot."""
+        names = self._shards.store.names()
+        history, heads = by_partition(names), self._shards.store.heads(names)
+        for partition, position in positions.items():
+            newest, sound = history[partition][-1], heads[partition]
+            if newest != sound and position > sound.progress:
+                raise StreamnbError(
+                    f"the snapshot {newest} is damaged, and the one before lacks offsets "
+                    f"{sound.progress} to {position - 1}. Have the engine read them again, or run "
+                    f"`{self._learning.remedy}` to go on without them"
+                )
 
     def _note_refusals(
         self, count: int, partition: int, offset: int, reason: str, detail: str

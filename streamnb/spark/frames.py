@@ -1,6 +1,6 @@
 """Fitting and scoring a DataFrame: the part that runs on the driver."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -25,8 +25,8 @@ def fit(
     label: str = "label",
     *,
     id: str = "id",
-    include: Iterable[str] = (),
-    exclude: Iterable[str] = (),
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
     **parameters: Any,
 ) -> NaiveBayes:
     """Learn every row that has a label. `parameters` are those of `NaiveBayes`.
@@ -37,13 +37,14 @@ def fit(
     if model.half_life:
         raise ValueError("half_life needs an order, which the rows of a DataFrame do not have")
     columns = dict(_leaves(df.schema))
-    if label not in columns:
-        raise ValueError(f"there is no column {label!r}.{did_you_mean(label, columns)}")
     decoder = Decoder(label, id, include, exclude, model.features)
+    for path in label, *include, *exclude:
+        if path not in columns and (path == label or not any(_nested(path, n) for n in columns)):
+            raise ValueError(f"there is no column {path!r}.{did_you_mean(path, columns)}")
     names = [name for name in columns if name not in (label, id) and _may_use(decoder, name)]
     if not names:
         raise ValueError(f"there is no column to learn {label!r} from")
-    wanted = tasks.Columns(names, tuple(decoder.included), tuple(decoder.excluded))
+    wanted = tasks.Columns(names, include, exclude)
     chosen = df.select(*(columns[name].alias(f"c{j}") for j, name in enumerate([*names, label])))
     model.adopt(fit_moments(model, chosen, names) or _fit_rows(model, chosen, wanted))
     if not model.records:
@@ -134,3 +135,7 @@ def _fits_long(decimal: types.DecimalType) -> bool:
 def _may_use(decoder: Decoder, name: str) -> bool:
     """`include` may name only a part of an array or a map."""
     return decoder.uses(name) or any(path.startswith(f"{name}.") for path in decoder.included)
+
+
+def _nested(one: str, other: str) -> bool:
+    return one.startswith(f"{other}.") or other.startswith(f"{one}.")

@@ -80,6 +80,8 @@ class Learner(StoredLearner):
         owned, parts = self._shards.owned, dict[int, list[Model]]()
         for report, row in zip(reports, rows, strict=True):
             parts.setdefault(report["partition"], []).append(from_bytes(bytes(row.sums)))
+        latest_first = sorted(reports, key=lambda report: -report["first"])
+        self._check_damage({report["partition"]: report["first"] for report in latest_first})
         # All merges come first, so that one that fails leaves every shard as it was.
         merged = {number: merge_models([owned[number].sums, *parts[number]]) for number in parts}
         for report in reports:
@@ -110,6 +112,7 @@ class _Tally:
         times = self._clock.seconds(stamps, time.time()) if self._clock else None
         outcome = self._worker.events(batch, times, self._serving, self.sums, None)
         report["counts"].update(outcome.counts)
+        report["first"] = min(report.get("first", offsets[0]), *offsets)
         report["offset"] = max(report["offset"], max(offsets) + 1)
         for refusal in outcome.refusals[:1]:
             report["example"] = refusal.offset, refusal.reason, refusal.detail

@@ -63,6 +63,10 @@ def events_in(records):
     return [orjson.loads(record.value) for record in records]
 
 
+def damage_newest(state, partition):
+    max(Path(state).glob(f"p{partition}-*")).write_bytes(b"overwritten")
+
+
 def delete_before(broker, topic, partition, offset):
     admin = broker.admin()
     for future in admin.delete_records([TopicPartition(topic, partition, offset)]).values():

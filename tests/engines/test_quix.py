@@ -7,6 +7,7 @@ from streamnb.errors import StreamnbError
 from tests.engines.support import (
     BAD_RECORDS,
     assert_learned_once,
+    damage_newest,
     delete_before,
     messages,
     stored,
@@ -100,6 +101,17 @@ def test_lost_records_and_lost_state_are_named(new_app, broker, cluster, topic, 
     delete_before(broker, topic, 0, 70)
     with pytest.raises(StreamnbError, match=f"offsets 30 to 69 of {topic} partition 0"):
         learn(*new_app(), state, 1)
+
+
+def test_a_damaged_snapshot_is_named_and_a_new_group_mends_it(new_app, cluster, topic, state):
+    events = make_events(100)
+    streams.send(cluster, topic, events, partition=0)
+    learn(*new_app(commit_every=30), state, 60)
+    damage_newest(state, 0)
+    with pytest.raises(StreamnbError, match=r"damaged.* lacks offsets 30 to 59"):
+        learn(*new_app(), state, 1)
+    learn(*new_app(f"{topic}.again", commit_every=40), state, 100)
+    assert_learned_once(stored(state), events)
 
 
 def test_scoring_follows_a_state_and_leaves_it_alone(new_app, cluster, topic, state):

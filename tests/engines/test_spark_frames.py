@@ -142,6 +142,7 @@ def test_a_vector_column_and_an_adaptive_model(spark):
     ("columns", "options", "message"),
     [
         ("id AS x, 1 AS label", {"label": "lable"}, "no column 'lable'. Did you mean 'label'"),
+        ("id AS leak, 1 AS label", {"exclude": ["laek"]}, "no column 'laek'. Did you mean 'leak'"),
         ("id, 1 AS label", {}, "no column to learn 'label' from"),
         ("id AS x, 1 AS label", {"half_life": 9}, "half_life needs an order"),
         ("id AS x, '' AS label", {}, "no row has a label"),

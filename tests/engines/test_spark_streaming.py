@@ -5,13 +5,14 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from streamnb import NaiveBayes
 from streamnb.errors import StreamnbError
-from tests.engines.support import BAD_RECORDS, assert_learned_once, program, stored
+from tests.engines.support import BAD_RECORDS, assert_learned_once, damage_newest, program, stored
 from tests.support import streams
 from tests.support.streams import make_events
 
 pytest.importorskip("pyspark")
-from streamnb.spark import Learner
+from streamnb.spark import Learner, predict
 
 
 def from_kafka(reader, settings, **options):
@@ -48,14 +49,32 @@ def test_a_batch_that_is_saved_and_not_committed_is_learned_once(
     assert_learned_once(stored(settings["state"]), events)
 
 
-def test_batches_may_overlap_as_after_a_lost_checkpoint(spark, settings, cluster, topic):
+def test_batches_may_overlap_but_not_pass_a_damaged_snapshot(spark, settings, cluster, topic):
     events = make_events(200)
     streams.send(cluster, topic, events)
     everything = from_kafka(spark.read, settings)
     with Learner(**settings) as learner:
         learner(everything.where("offset < 40"), 0)
+        learner(everything.where("offset < 60"), 1)
+    damage_newest(settings["state"], 0)
+    with Learner(**settings) as learner:
+        with pytest.raises(StreamnbError, match=r"damaged.* lacks offsets 40 to 59"):
+            learner(everything.where("offset >= 60"), 2)
         learner(everything.repartition(2), 0)
     assert_learned_once(stored(settings["state"]), events)
+
+
+def test_a_stream_is_scored(spark, settings, cluster, topic):
+    events, model = make_events(50), NaiveBayes()
+    streams.send(cluster, topic, events)
+    for event in events:
+        model.learn_one({"x": event["x"], "shop": event["shop"]}, event["label"])
+    parse = "inline(array(from_json(string(value), 'id string, x double, shop string')))"
+    scored = predict(model, from_kafka(spark.readStream, settings).selectExpr(parse))
+    writer = scored.writeStream.format("memory").queryName(topic).trigger(availableNow=True)
+    writer.start().awaitTermination()
+    predictions = {row.id: row.prediction for row in spark.table(topic).collect()}
+    assert predictions == {event["id"]: model.predict_one(event) for event in events}
 
 
 def test_misuse_is_named(spark, settings, cluster, topic):
