@@ -12,6 +12,7 @@ from tests.support.processes import Process
 from tests.support.streams import size
 
 APPS = [sys.executable, "-m", "benchmarks.engines.quix_apps"]
+STAMPED = {"message.timestamp.type": "LogAppendTime"}
 NAMES = {
     "river": "River in Quix Streams",
     "none": "no model in Quix Streams",
@@ -29,12 +30,13 @@ def main():
     with bench(options.bootstrap) as b:
         topic = b.labelled_topic(counts["run"])
         for kind in [*NAMES] * options.rounds:
-            settings = b.settings(topic)
-            output, state = settings["output"], settings["state"]
+            # Quix Streams gives a prediction its event's time, so have the broker stamp it.
+            output = b.cluster.ensure_topic(b.name(), 4, STAMPED).name
+            settings = b.settings(topic, output=output)
             if kind == "run":
                 process = Process("run", **settings, exit_at_end=True)
             else:
-                words = kind, b.bootstrap, topic, output, counts[kind], state
+                words = kind, b.bootstrap, topic, output, counts[kind], settings["state"]
                 process = Process(*words, program=APPS)
             with process:
                 measure(process)

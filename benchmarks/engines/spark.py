@@ -2,7 +2,7 @@
 
 Both start from a cached DataFrame, and caching is not timed. Spark ML is timed twice: on vectors
 that were assembled and cached beforehand, and with its VectorAssembler inside the timing. Ratios
-are to the faster. Fitting ends with the model on the driver. Scoring sums every row's prediction
+are to each. Fitting ends with the model on the driver. Scoring sums every row's prediction
 and its probability of class 1. Each figure is the best of the rounds, so Java and Python are warm.
 
 "On Arrow" is the path that other kinds of feature take, forced here on the same numbers.
@@ -38,14 +38,14 @@ def best_of(rounds, work):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in {"rows": 5_000_000, "features": 10, "classes": 2, "rounds": 4}.items():
+    for name, default in {"rows": 5_000_000, "features": 10, "classes": 2, "rounds": 6}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
     os.environ |= environment(kafka=False, tuned=True)
     spark = SparkSession.builder.getOrCreate()
     names = [f"f{number}" for number in range(options.features)]
     labels = spark.range(options.rows).selectExpr(f"int(rand(0) * {options.classes}) AS label")
-    columns = [f"randn({seed}) + 0.6 * label AS {name}" for seed, name in enumerate(names, 1)]
+    columns = [f"randn({seed}) + 0.6D * label AS {name}" for seed, name in enumerate(names, 1)]
     df = cached(labels.selectExpr("label", *columns))
     assemble = VectorAssembler(inputCols=names, outputCol="features").transform
     vectors = cached(assemble(df).select("label", "features"))
@@ -64,18 +64,21 @@ def main():
     for name, data in ("cached vectors", vectors), ("assembling", assemble(df)):
         run(f"Spark ML, {name}", data, gaussian.fit, lambda m, rows: m.transform(rows), share)
         vectors.unpersist(blocking=True)  # or Spark would find it again
-    peer_fit, peer_score, peer_mean = map(min, zip(*results.values(), strict=True))
+    peers = list(results.values())
     run("streamnb", df, fit, predict, "probabilities.1")
     with patch.multiple(frames, fit_moments=lambda *_: None, score_curves=lambda *_: None):
         run("streamnb, on Arrow", df, fit, predict, "probabilities.1")
     spark.stop()
 
     print(f"{options.rows:,} rows, {options.features} features, {options.classes} classes")
-    print(f"{'':26}{'fit s':>8}{'ratio':>7}{'score s':>9}{'ratio':>7}")
-    for name, (fitting, scoring, mean) in results.items():
-        assert abs(mean - peer_mean) < 1e-3, "the models disagree"
-        ratios = peer_fit / fitting, peer_score / scoring
-        print(f"{name:26}{fitting:8.2f}{ratios[0]:7.1f}{scoring:9.2f}{ratios[1]:7.1f}")
+    ratios = f"{'x cached':>10}{'x assembling':>14}"
+    print(f"{'':26}{'fit s':>9}{ratios}{'score s':>9}{ratios}")
+    for name, own in results.items():
+        assert abs(own[2] - peers[0][2]) < 1e-3, "the models disagree"
+        cells = [
+            f"{own[i]:9.2f}{peers[0][i] / own[i]:10.1f}{peers[1][i] / own[i]:14.1f}" for i in (0, 1)
+        ]
+        print(f"{name:26}{''.join(cells)}")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame, functions, types
 from streamnb.events import Decoder
 from streamnb.model import Model, codec, from_bytes, limits, values
 
-# Spark's mean is a plain sum, whose rounding would give a constant column a variance.
+# The rounding of a plain sum would give a constant column a variance.
 LEAST_DEVIATION_PER_MEAN = 1e-4
 
 
@@ -24,14 +24,17 @@ def fit_moments(empty: Model, df: DataFrame, names: Sequence[str]) -> Model | No
     if any(kind_of(name) not in (None, "gaussian") for name in names):
         return None
     numbers = [f"nanvl(double({field.name}), null)" for field in features]
-    wanted = [f"{statistic}({x})" for x in numbers for statistic in ("count", "avg", "var_pop")]
-    groups = df.groupBy(label.name).agg(functions.count("*"), *map(functions.expr, wanted))
+    wanted = [f"{statistic}({x})" for x in numbers for statistic in ("count", "sum", "var_pop")]
+    groups = df.groupBy(label.name).agg(
+        functions.count("*"), functions.expr(f"array({', '.join(wanted)})")
+    )
     most = limits.MAX_CLASSES
     rows = [row for row in groups.limit(most + 3).collect() if not values.is_missing(row[0])]
     if not 0 < len(rows) <= most or not isinstance(rows[0][0], (str, int, float)):
         return None
-    table = np.array([[cell or 0.0 for cell in row[2:]] for row in rows])
-    seen, mean, variance = table.reshape(len(rows), len(names), 3).T
+    table = np.array([[cell or 0.0 for cell in row[2]] for row in rows])
+    seen, total, variance = table.reshape(len(rows), len(names), 3).T
+    mean = total / np.maximum(seen, 1)
     if not _is_sound(seen, mean, variance):
         return None
     state = codec.decode(empty.to_bytes())
