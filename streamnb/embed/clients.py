@@ -43,20 +43,26 @@ def subscribe(consumer: Any, topic: str, assign: Assign) -> None:
 def _subscribe_confluent(consumer: Any, topic: str, assign: Assign) -> None:
     from confluent_kafka import KafkaError, KafkaException, TopicPartition
 
+    cooperative = False
+
     def assigned(consumer: Any, added: list[Any]) -> None:
+        nonlocal cooperative
         # A cooperative rebalance names only the new partitions, and leaves the others assigned.
         kept = {each.partition for each in consumer.assignment()}
         offsets = assign(kept | {each.partition for each in added})
         places = [TopicPartition(topic, *place) for place in offsets.items()]
-        try:
-            consumer.assign(places)
-        except KafkaException as error:
-            if error.args[0].code() != KafkaError._STATE:
-                raise
-            consumer.incremental_assign([each for each in places if each.partition not in kept])
-            for place in places:
-                if place.partition in kept:
-                    consumer.seek(place)
+        if not cooperative:
+            try:
+                consumer.assign(places)
+                return
+            except KafkaException as error:
+                if error.args[0].code() != KafkaError._STATE:
+                    raise
+                cooperative = True  # the client has no other way to tell
+        consumer.incremental_assign([each for each in places if each.partition not in kept])
+        for place in places:
+            if place.partition in kept:
+                consumer.seek(place)
 
     consumer.subscribe([topic], on_assign=assigned)
 

@@ -121,6 +121,14 @@ def test_gaussian_columns_are_scored_by_spark_however_far_out(spark, monkeypatch
     assert_scores_alike(model, model, records, df)
 
 
+def test_partitions_agree_on_text_that_looks_like_numbers(spark):
+    code = "if(id < 1500, string(id), concat('c', id % 3)) AS code"
+    df = spark.sql(f"SELECT {code}, id % 2 AS y FROM range(0, 3000, 1, 2)").limit(2900).cache()
+    rows = [row.asDict() for row in df.collect()]
+    oracle, records = on_one_machine(rows, NaiveBayes())
+    assert_scores_alike(fit(df.repartition("code"), "y"), oracle, records, df)
+
+
 def test_a_constant_column_says_nothing(spark):
     df = spark.range(1000, numPartitions=3).selectExpr("0.1D AS x", "id % 3 = 0 AS label")
     assert fit(df).predict_proba_one({"x": 0.2}) == pytest.approx({False: 0.666, True: 0.334})
