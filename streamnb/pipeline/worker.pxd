@@ -21,7 +21,7 @@ cdef class Worker:
     )
     cpdef events(self, batch, list times, serving, sums, Join join)
 
-    @cython.locals(keys=list, values=list, offsets=list, learned=Py_ssize_t, skipped=Py_ssize_t, i=Py_ssize_t)
+    @cython.locals(keys=list, values=list, offsets=list, decoded=dict, learned=Py_ssize_t, skipped=Py_ssize_t, i=Py_ssize_t)
     cpdef labels(self, batch, list times, serving, sums, Join join)
 
     cdef _decode(self, decode, value)

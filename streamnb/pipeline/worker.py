@@ -108,6 +108,7 @@ class Worker:
         keys, values, offsets = batch.keys, batch.values, batch.offsets
         decode, decode_label = self._decoder.decode, self._decoder.decode_label
         learn = serving.learn_with
+        decoded: dict[bytes, str | None] = {}  # most label records are word for word the same
         learned = skipped = 0
         for i in range(len(values)):
             key, value = keys[i], values[i]
@@ -115,7 +116,9 @@ class Worker:
                 skipped += 1
                 continue
             try:
-                label = self._decode(decode_label, value)
+                label = decoded.get(value)
+                if label is None:
+                    label = decoded[value] = self._decode(decode_label, value)
                 if key is None:
                     raise Refused("no-key", "a late label needs the Kafka key of its event")
                 if label is None:

@@ -5,7 +5,7 @@ import signal
 
 import orjson
 import pytest
-from confluent_kafka import TopicPartition
+from confluent_kafka import Producer, TopicPartition
 
 from streamnb.cli.app import main
 from tests.support import streams
@@ -168,3 +168,46 @@ def test_feed_sends_nothing_from_a_file_with_a_bad_row(broker, name, streamnb, t
 )
 def test_mistakes_get_one_message(streamnb, tmp_path, words, cause):
     assert cause in streamnb(*[word.format(tmp_path) for word in words], fails=True)
+
+
+def test_transactions_are_learned_only_if_committed(broker, cluster, name, settings, streamnb):
+    producer = Producer({"bootstrap.servers": broker.bootstrap, "transactional.id": name})
+    producer.init_transactions(60)
+    for label, end in (
+        ("kept", producer.commit_transaction),
+        ("aborted", producer.abort_transaction),
+    ):
+        producer.begin_transaction()
+        for partition in 0, 1:
+            producer.produce(name, orjson.dumps({"x": 1, "label": label}), partition=partition)
+        producer.flush()
+        end()
+    while streams.size(cluster, name) < 8:  # the markers follow a moment later
+        pass
+    streamnb("run", exit_at_end=True, **settings)
+    assert streamnb("inspect", json=True, **settings)["classes"] == {"kept": 2}
+    assert "other settings" in streamnb("run", fails=True, half_life=9, **settings)
+
+
+def test_awkward_records_are_dead_lettered_until_all_are(cluster, name, settings, streamnb):
+    awkward = [(None, b"\x01" * 990_000), (b"\xff", b"\xff"), (None, b""), (b"k", None)]
+    streams.send(cluster, name, [*awkward, *make_events(10)])
+    streamnb("run", exit_at_end=True, **settings)
+    letters = streams.read(cluster, f"{name}.dead-letters")
+    assert sorted(letter["truncated"] for letter in letters) == [False, False, True]
+    streams.send(cluster, name, [(b"%d" % number, b"<xml/>") for number in range(20_000)])
+    assert "were refused" in streamnb("run", exit_at_end=True, fails=True, **settings)
+    assert streams.size(cluster, f"{name}.dead-letters") < 4000
+    assert streamnb("inspect", json=True, **settings)["counts"]["events"] == 14
+
+
+def test_check_finds_producers_that_hash_keys_differently(
+    broker, cluster, name, settings, streamnb
+):
+    events, labels = make_events(100), cluster.ensure_topic(f"{name}.labels", 3).name
+    streams.send(cluster, name, events)
+    producer = Producer({"bootstrap.servers": broker.bootstrap})  # CRC-32, by default
+    for event in events:
+        producer.produce(labels, b'{"label": "a"}', event["id"])
+    producer.flush()
+    assert "murmur2_random" in streamnb("check", labels_topic=labels, fails=True, **settings)

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from streamnb.cli.app import printable
 from streamnb.dashboard import dashboard_for
 from streamnb.kafka import connect
-from streamnb.kafka.interface import Cluster
+from streamnb.kafka.interface import BATCH_RECORDS, Cluster
 from streamnb.kafka.patience import Patience
 from streamnb.pipeline.logs import Formatter, Narrator
 from streamnb.pipeline.loop import Mode, Pipeline
@@ -90,6 +90,7 @@ def serve(mode: Mode, settings: Settings) -> None:
     ):
         pipeline.observe(narrator, in_detail=False)
         show(pipeline)
-        gc.freeze()  # the collector need not look through the imported modules again and again
+        # Otherwise every batch sets the collector off, to look through all that waits for a label.
+        gc.set_threshold(10 * BATCH_RECORDS)
         pipeline.run()
         narrator.report(pipeline, "stopped")
