@@ -35,10 +35,13 @@ def main(settings: Settings, file: File, partitions: Partitions = 4) -> None:
     topic, patience = settings.input_topic, Patience()
     if settings.labels_topic == topic:
         raise StreamnbError(f"--input and --labels-topic both name the topic {topic}")
-    data = DataFile(file, Decoder.from_settings(settings))
-    items = _with_late_labels if settings.labels_topic else _whole
+    decoder, read = Decoder.from_settings(settings), _split if settings.labels_topic else _whole
+
+    def items() -> Iterator[list[Outgoing]]:
+        return read(DataFile(file, decoder), settings)
+
     # A first pass finds a bad row before anything has been sent.
-    total = sum(record[0] == topic for item in items(data, settings) for record in item)
+    total = sum(record[0] == topic for item in items() for record in item)
     with stopped_by_signals(patience), open_cluster(settings, patience) as cluster:
         for name in filter(None, (topic, settings.labels_topic)):
             if cluster.topic(name) is None:
@@ -46,7 +49,7 @@ def main(settings: Settings, file: File, partitions: Partitions = 4) -> None:
             partitions = cluster.ensure_topic(name, partitions).partitions
         writer = cluster.writer()
         try:
-            sent = replay(items(data, settings), writer, settings.rate, lambda: patience.stopping)
+            sent = replay(items(), writer, settings.rate, lambda: patience.stopping)
         finally:
             writer.close()
     print(f"Sent {min(sent, total):,} of {total:,} events to {topic}.")
@@ -57,7 +60,7 @@ def _whole(data: DataFile, settings: Settings) -> Iterator[list[Outgoing]]:
         yield [(settings.input_topic, _key(row.get(settings.id)), orjson.dumps(row))]
 
 
-def _with_late_labels(data: DataFile, settings: Settings) -> Iterator[list[Outgoing]]:
+def _split(data: DataFile, settings: Settings) -> Iterator[list[Outgoing]]:
     data.require_columns()
     prefix = secrets.token_hex(4)  # so that the keys of two replays differ
     due: deque[list[Outgoing]] = deque()

@@ -60,10 +60,11 @@ class _LastWarning(logging.Handler):
     text = ""
 
     def emit(self, record: logging.LogRecord) -> None:
-        if "failed: %s (backoff" in str(record.msg):
-            self.text = record.getMessage().partition(" (backoff")[0]
-            if "disconnected" in self.text:
-                self.text += ", as when authentication fails or security.protocol is wrong"
+        text, found, _ = record.getMessage().partition(" (backoff")
+        # The attempt that our own deadline cuts short says less than the ones before it.
+        if found and "failed: " in text and not (self.text and "Timeout" in text):
+            hint = ", as when authentication fails or security.protocol is wrong"
+            self.text = text + hint if "disconnected" in text else text
 
 
 _connection = _LastWarning(logging.WARNING)
@@ -93,8 +94,8 @@ class Config:
 
     def retry(self, action: str, call: Callable[[], Result]) -> Result:
         wait = self.patience.begin(action)
+        _connection.text = ""
         while True:
-            _connection.text = ""
             try:
                 return call()
             except NodeNotReadyError:
