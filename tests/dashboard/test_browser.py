@@ -171,9 +171,10 @@ def test_forty_classes_fit_a_phone_behind_a_token(page, world):
     world.send(events)
     with watched(world) as (pipeline, board), serving(board, world.settings(token="t" * 16)) as url:
         catch_up(world, pipeline)
-        page.set_viewport_size({"width": 360, "height": 740})
         page.goto(url)
         expect(page.locator("#per-class .row:not(.head)")).to_have_count(40)
+        page.set_viewport_size({"width": 360, "height": 740})
+        expect(page.locator("#shares svg")).to_have_attribute("width", re.compile(r"^3[01]\d$"))
         expect(page.locator("#distribution .bars")).to_have_count(40)
         expect(page.locator("#shares .legend")).to_contain_text("all others")
         page.click("[data-span='86400']")

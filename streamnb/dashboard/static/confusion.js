@@ -1,6 +1,6 @@
 // The confusion matrix as a heat map. Each cell's shade is its share of the row.
 
-import { byId, show, svg } from "./dom.js";
+import { show, svg, widthOf } from "./dom.js";
 import { percent, shorten, whole } from "./format.js";
 import { className, inNameOrder } from "./parts.js";
 
@@ -16,7 +16,7 @@ export function drawConfusion(state) {
   const names = shown.map((each) => className(state, each.class));
   const letters = Math.min(LETTERS, Math.max(...names.map((name) => name.length)));
   const left = 12 + letters * (shown.length > 24 ? 5 : 6.5);
-  const wide = clamp((byId("confusion").clientWidth - left) / shown.length, 2, 110);
+  const wide = clamp((widthOf("confusion") - left) / shown.length, 2, 110);
   const tall = Math.min(wide, clamp(220 / shown.length, 9, 60));
   const upright = wide < 44;
   const top = upright ? left : 18;

@@ -52,3 +52,21 @@ export function onPick(id, name, act) {
     if (picked) act(picked.dataset[name]);
   });
 }
+
+// Reading a width makes the browser lay the page out, so each is read once until it changes.
+const widths = new Map();
+
+export function widthOf(id) {
+  if (!widths.has(id)) widths.set(id, byId(id).clientWidth);
+  return widths.get(id);
+}
+
+export function onNewWidth(act) {
+  let known;
+  new ResizeObserver(([{ contentRect }]) => {
+    if (contentRect.width === known) return;
+    known = contentRect.width;
+    widths.clear();
+    requestAnimationFrame(act);
+  }).observe(document.body);
+}

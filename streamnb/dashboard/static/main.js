@@ -1,7 +1,7 @@
 // Draws every panel whenever the state, the span or the window's width changes.
 
 import { follow } from "./connection.js";
-import { byId, onPick } from "./dom.js";
+import { byId, onNewWidth, onPick } from "./dom.js";
 import { drawFeed } from "./feed.js";
 import { drawHeader, drawLoss } from "./header.js";
 import { drawHealth } from "./health.js";
@@ -35,7 +35,7 @@ onPick("spans", "span", (picked) => {
   for (const button of byId("spans").children) button.ariaPressed = button.dataset.span === picked;
   drawPanels();
 });
-addEventListener("resize", drawPanels);
+onNewWidth(drawPanels);
 
 follow(
   (latest) => {

@@ -1,6 +1,6 @@
 // The frame of a chart: its scales, grid and axis labels.
 
-import { byId, svg } from "./dom.js";
+import { svg, widthOf } from "./dom.js";
 
 const MARGIN = { top: 16, right: 8, bottom: 20, left: 46 };
 
@@ -14,7 +14,7 @@ export function ticksUpTo(most) {
 
 /** Each axis is {from, to, ticks, format}. The chart is as wide as the element with this id. */
 export function plot(id, height, across, up) {
-  const width = byId(id).clientWidth;
+  const width = widthOf(id);
   const scale = (axis, start, end) => (value) =>
     +(start + ((value - axis.from) / (axis.to - axis.from)) * (end - start)).toFixed(1);
   const x = scale(across, MARGIN.left, width - MARGIN.right);

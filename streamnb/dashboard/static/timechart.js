@@ -1,6 +1,6 @@
 // Lines or stacked bands over time, with drift marks and a legend that follows the pointer.
 
-import { byId, html, show, svg } from "./dom.js";
+import { byId, html, show, svg, widthOf } from "./dom.js";
 import { clock, sum } from "./format.js";
 import { empty, tag } from "./parts.js";
 import { pathThrough, plot, ticksUpTo } from "./plot.js";
@@ -87,7 +87,7 @@ function draw(id, { view, chart, pointer }) {
 function timeAxis(id, { points, width, now }) {
   const from = points[0].time;
   const to = Math.max(now, from + Math.max(SHORTEST_SECONDS, 4 * width));
-  const room = Math.max(2, byId(id).clientWidth / 90);
+  const room = Math.max(2, widthOf(id) / 90);
   const step = TIME_STEPS.find((each) => (to - from) / each <= room) ?? TIME_STEPS.at(-1);
   const ticks = [];
   for (let tick = Math.ceil(from / step) * step; tick <= to; tick += step) ticks.push(tick);
