@@ -42,10 +42,11 @@ class Watcher:
             board.count(drifts=max(0, drifts - self._drifts))
             self._drifts = drifts
             board.tick(_health(pipeline), now)
+        judged = board.quality.allowance.available(now) >= BATCH_RECORDS
         # A learner with no late labels scores events only for us, so it scores few of them.
         scores_anyway = pipeline.mode != "learn" or pipeline.source.labels is not None
-        in_detail = scores_anyway or board.quality.allowance.available(now) >= BATCH_RECORDS
-        pipeline.attend(in_detail, self._samples.available(now), self._explain)
+        samples = self._samples.available(now)
+        pipeline.attend(scores_anyway or judged, judged, samples, self._explain)
 
     def _explain(self, model: Model, features: dict[str, Any], prediction: str | None) -> Any:
         began = time.thread_time()

@@ -106,10 +106,10 @@ class Pipeline:
         self._observers.append(observer)
         self._worker.observed |= in_detail
 
-    def attend(self, in_detail: bool, samples: int, explain: Explain) -> None:
-        """From an observer: set the detail of the next outcomes, and ask for explained samples."""
-        worker = self._worker
-        worker.observed, worker.samples, worker.explain = in_detail, samples, explain
+    def attend(self, predictions: bool, judged: bool, samples: int, explain: Explain) -> None:
+        """From an observer: say what the next outcomes hold. `judged` needs `predictions`."""
+        self._worker.observed, self._worker.judging = predictions, judged
+        self._worker.samples, self._worker.explain = samples, explain
 
     def stop(self) -> None:
         """End `run`, with a checkpoint. Safe from a signal handler or another thread."""

@@ -6,7 +6,7 @@ cdef object dumps, loads, OPT_APPEND_NEWLINE
 
 
 cdef class Worker:
-    cdef public bint observed
+    cdef public bint observed, judging
     cdef public Py_ssize_t samples
     cdef public object explain
     cdef object _decoder, _patience

@@ -25,6 +25,7 @@ class Worker:
         self, decoder: Decoder, topic: str, publishes: bool, reasons: int, patience: Patience
     ) -> None:
         self.observed = False
+        self.judging = True  # whether an observed outcome also gets `judged`, the dearer part
         self.samples = 0  # how many more events to explain
         self.explain: Explain | None = None
         self._decoder = decoder
@@ -180,7 +181,7 @@ class Worker:
         self._judged += 1
         if prediction == label:
             self._correct += 1
-        if self.observed:
+        if self.observed and self.judging:
             outcome.judged.append((label, prediction, probabilities))
 
     def _refuse(
