@@ -132,7 +132,7 @@ def test_a_pipelines_page_from_empty_to_a_restart(page, broker, topic):
     with Process("run", port=urlsplit(url).port, **settings):
         expect(page.locator("#status")).to_have_text("Live")
         streams.send(cluster, name, marked_events(25, 600))
-        expect(page.locator("#tile-events")).to_contain_text(re.compile(r"(?<!6)25 in all"))
+        expect(page.locator("#tile-events .detail")).to_have_text("25 in all")
         expect(page.locator("#tile-snapshot")).to_contain_text("625 records learned")
 
 
