@@ -34,6 +34,7 @@ class Scanner:
 
     def survey(self) -> Survey:
         """A tally for each column, and the number of rows."""
+        self._float_columns = set()
         if self.layout.separator == ",":
             # The quick way bets that a column which starts as decimals goes on so.
             with suppress(pa.ArrowInvalid):

@@ -94,6 +94,11 @@ def test_the_last_row_counts_as_much_as_the_first(write, early, late, expected):
     assert repr(column(write, [late] + [early] * MANY)[:2]) == repr(expected[::-1])
 
 
+def test_a_file_can_be_read_twice(write):
+    file = DataFile(write("x,label\n1.5,a\n2.5,b\n"))
+    assert list(file) == list(file) == [(0, None, {"x": 1.5}, "a"), (1, None, {"x": 2.5}, "b")]
+
+
 def test_text_that_begins_with_a_block_of_digits_is_text(write):
     assert column(write, ["1"] * MANY + ["a", "b"] * MANY)[0] == "1"
 
