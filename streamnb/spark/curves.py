@@ -8,8 +8,8 @@ from pyspark.sql import Column, DataFrame, functions, types
 from streamnb.model import Model
 from streamnb.model.likelihoods.gaussian import Gaussian
 
-# Features times classes. Java does not compile a method that is much longer than this makes.
-MOST_TERMS = 100
+# Features times classes. Much past this, Spark runs the expression slower than Arrow batches.
+MOST_TERMS = 32
 SPARE = "_streamnb_"
 
 

@@ -10,18 +10,20 @@ from streamnb.model import Model, codec, from_bytes, limits, values
 
 # The rounding of a plain sum would give a constant column a variance.
 LEAST_DEVIATION_PER_MEAN = 1e-4
+# Much past this, the aggregates are slower than Arrow batches.
+MOST_FEATURES = 16
 
 
 def fit_moments(empty: Model, df: DataFrame, names: Sequence[str]) -> Model | None:
     """Fit the columns of `df`, of which the last is the label. None if it takes reading the rows.
 
-    That is so for other kinds of feature, for a bad value, and where digits would be lost.
+    That is so for many features or other kinds, for a bad value, and where digits would be lost.
     """
     *features, label = df.schema
     kind_of = Decoder(features=empty.features).kind_of
     if not all(isinstance(field.dataType, types.NumericType) for field in features):
         return None
-    if any(kind_of(name) not in (None, "gaussian") for name in names):
+    if len(names) > MOST_FEATURES or any(kind_of(name) not in (None, "gaussian") for name in names):
         return None
     numbers = [f"nanvl(double({field.name}), null)" for field in features]
     wanted = [f"{statistic}({x})" for x in numbers for statistic in ("count", "sum", "var_pop")]
