@@ -11,7 +11,7 @@ cdef Py_ssize_t PLACES_REMEMBERED
 @cython.final
 cdef class Sums:
     cdef public Context context
-    cdef public dict kinds, features
+    cdef public dict kinds, features, refusals
     cdef public object kind_of_all, numbers
     cdef public double half_life, exponent, clock
     cdef public set disputed

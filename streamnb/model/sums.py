@@ -17,10 +17,15 @@ from streamnb.model.likelihoods import (
     is_number,
     likelihood_for,
 )
+from streamnb.model.likelihoods.bernoulli import Flag
 from streamnb.model.likelihoods.feature import Feature
+from streamnb.model.likelihoods.strings import Strings
 
 HEAVIEST = limits.MAX_WEIGHT
 PLACES_REMEMBERED = 4096
+# A kind inferred from so few records gives way to text after so many refusals.
+TENTATIVE_RECORDS = 3
+REFUSALS_THAT_OUTVOTE = 20
 # Plain numbers of these kinds are counts of their own names, and share one bag.
 SHARED_BAGS = {"multinomial": "(multinomial counts)", "complement": "(complement counts)"}
 # So do those declared bernoulli, once a wide sparse matrix has been learned.
@@ -49,6 +54,7 @@ class Sums:
         self.complements = 0
         # Names that merged shards read as different kinds.
         self.disputed: set[Hashable] = set()
+        self.refusals: dict[Hashable, int] = {}
         # The record last read: its first `present` features, and those not yet in the model.
         self.held: list[Any] = []
         self.present = 0
@@ -112,6 +118,8 @@ class Sums:
             if not feature.read(value, learning):
                 return False
         except ValueError:
+            if self.is_outvoted(feature, value):
+                return learning and self.hold(self.make_strings(feature.name), value, True)
             if feature.name in self.disputed:
                 return False
             raise
@@ -122,6 +130,22 @@ class Sums:
             self.held[self.present] = feature
         self.present += 1
         return True
+
+    def is_outvoted(self, feature: Feature, value: Any) -> bool:
+        """Whether a kind inferred from a stray first value has since refused too much text."""
+        if type(value) is not str or not self.is_tentative(feature):
+            return False
+        self.refusals[feature.name] = self.refusals.get(feature.name, 0) + 1
+        return self.refusals[feature.name] > REFUSALS_THAT_OUTVOTE
+
+    def is_tentative(self, feature: Feature) -> bool:
+        if type(feature) not in (self.numbers, Flag) or self.kind_of(feature.name) is not None:
+            return False
+        return bool(np.sum(feature.seen) <= TENTATIVE_RECORDS * self.context.unit)
+
+    def make_strings(self, name: Hashable) -> Feature:
+        self.last_names, self.last_found = [], []
+        return self.add_feature(self.create(name, Strings))
 
     def hold_new(self, name: Hashable, kind: str | None, value: Any) -> None:
         if value is None:
@@ -231,6 +255,8 @@ class Sums:
             if type(ours) is not type(theirs):
                 if type(theirs) is self.numbers:
                     ours = self.make_numeric(ours.name)
+                elif type(theirs) is Strings and self.is_tentative(ours):
+                    ours = self.make_strings(ours.name)
                 if type(ours) is not type(theirs):
                     self.disputed.add(ours.name)
             self.hold(ours, theirs.value, True)

@@ -2,13 +2,14 @@
 
 import random
 import uuid
+from contextlib import suppress
 
 import numpy as np
 import pytest
 
 from streamnb import NaiveBayes
 from streamnb.model import MODELS, TooManyClassesError, limits, merge_models, tokens
-from tests.model.support import assert_same_scores, feature_table, trained
+from tests.model.support import apart, assert_same_scores, feature_table, trained
 
 
 def phrases(count, seed=0):
@@ -91,6 +92,29 @@ def test_an_odd_first_value_does_not_spoil_a_number(model_type, first, number, w
     for moment in ("mean", "variance"):
         assert feature_table(model, "0")[moment] == pytest.approx(expected[moment])
     assert model.predict_one({0: 3.21}) == 1
+
+
+@pytest.mark.parametrize("model_type", MODELS.values())
+@pytest.mark.parametrize("first", [0, False])
+def test_a_stray_first_number_gives_way_to_text(model_type, first):
+    serving = model_type()
+    shards = [serving.new_shard(), serving.new_shard()]
+    serving.learn_with(shards[0], {"country": first}, "DE")
+    for i in range(100):
+        country = ("DE", "FR")[i % 2]
+        with suppress(ValueError):
+            serving.classify_one({"country": country})
+            serving.learn_with(shards[i % 2], {"country": country}, country)
+    for model in (serving, merge_models(shards)):
+        assert model.records == 81
+        assert [model.predict_one({"country": c}) for c in ("DE", "FR")] == ["DE", "FR"]
+
+
+def test_an_established_number_never_gives_way():
+    model = apart()
+    for _ in range(100):
+        with pytest.raises(ValueError, match="'x' needs a number"):
+            model.learn_one({"x": "abc"}, "a")
 
 
 def test_codes_stay_categories():
