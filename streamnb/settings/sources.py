@@ -1,6 +1,7 @@
 """Where settings come from. Each source is checked for unknown names and brought to one form."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -14,6 +15,8 @@ from streamnb.errors import StreamnbError, did_you_mean
 from streamnb.settings.fields import table_of
 
 ENV_PREFIX = "STREAMNB_"
+# Kubernetes sets these in every pod for each Service whose name begins with streamnb.
+_SERVICE_LINK = re.compile(r"^\w*_(SERVICE_(HOST|PORT)|PORT_\d+_|PORT=tcp://)")
 
 
 class Environment(EnvSettingsSource):
@@ -21,10 +24,13 @@ class Environment(EnvSettingsSource):
 
     def __call__(self) -> dict[str, Any]:
         known = [ENV_PREFIX + key.upper() for key in _fields_by_key(self.settings_cls)]
-        for variable in os.environ:
-            if variable.startswith(ENV_PREFIX):
+        for variable, value in os.environ.items():
+            if variable.startswith(ENV_PREFIX) and not _SERVICE_LINK.search(f"{variable}={value}"):
                 _check_known(variable, known, "the environment")
-        return normalise(self.settings_cls, super().__call__(), "the environment")
+        given = super().__call__()
+        if _SERVICE_LINK.search(f"_PORT={given.get('port')}"):
+            del given["port"]
+        return normalise(self.settings_cls, given, "the environment")
 
 
 class ConfigFile(InitSettingsSource):

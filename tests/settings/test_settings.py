@@ -101,6 +101,14 @@ def test_an_unknown_variable_suggests_the_right_one(monkeypatch):
         load_settings()
 
 
+def test_the_variables_of_a_kubernetes_service_are_not_settings(monkeypatch):
+    for service in ("STREAMNB", "STREAMNB_DASHBOARD"):
+        monkeypatch.setenv(f"{service}_SERVICE_HOST", "127.0.0.1")
+        monkeypatch.setenv(f"{service}_PORT", "tcp://127.0.0.1:8750")
+        monkeypatch.setenv(f"{service}_PORT_8750_TCP_PROTO", "tcp")
+    assert load_settings().port is None
+
+
 def test_variables_without_the_prefix_are_not_read(monkeypatch):
     monkeypatch.setenv("JSON", "true")
     monkeypatch.setenv("ALPHA", "9")
