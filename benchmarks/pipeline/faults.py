@@ -15,6 +15,8 @@ from tests.support.fault_run import FAULTS, FaultRun
 
 def main():
     options = arguments(__doc__, events=1_000_000, faults=100, seed=0, order="honest")
+    if options.bootstrap:
+        sys.exit("the fault run restarts its broker, so it always starts its own")
     faults = [fault for fault, weight in FAULTS.items() for _ in range(weight)] * options.faults
     faults = random.Random(options.seed).sample(faults[: max(options.faults, 20)], options.faults)
     clients, began = ["confluent", "confluent", "kafka-python"], time.monotonic()
