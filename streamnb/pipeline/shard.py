@@ -77,5 +77,6 @@ class Shard(Cursor):
             self.labels_offset,
             {**+self.counts, **{f"waiting_{side}": len(each) for side, each in sides.items()}},
             {side: waiting.references() for side, waiting in sides.items()},
+            self.saved.began if self.saved else now,
         )
         return snapshot, segments

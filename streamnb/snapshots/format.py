@@ -46,6 +46,7 @@ class Snapshot:
     counts: dict[str, int] = field(default_factory=dict)
     # For "events" and "labels": each segment's name, and which of its records still wait.
     waiting: dict[str, dict[str, str]] = field(default_factory=dict)
+    began: float = 0.0  # when this shard was first stored; 0 if that is not known
 
     @property
     def segments(self) -> set[str]:

@@ -1,6 +1,7 @@
 """Rollback, reset, check and the logs."""
 
 import logging
+import random
 
 import orjson
 import pytest
@@ -79,6 +80,75 @@ def test_a_rollback_to_before_the_first_snapshot_changes_nothing(world):
     with pytest.raises(StreamnbError, match="is that old"):
         rollback(world.store(), 0, False, world.broker.now)
     assert world.model().records == 140
+
+
+def test_a_rollback_after_a_reset_goes_on_from_the_old_offsets(world):
+    between = learn_good_then_bad(world)
+    do_reset(world)
+    rollback(world.store(), between, False, world.broker.now)
+    assert world.run().serving.class_counts == class_counts(GOOD + BAD)
+
+
+@pytest.mark.parametrize("late", [False, True])
+@pytest.mark.parametrize("seed", range(15))
+def test_no_order_of_runs_resets_and_rollbacks_learns_a_record_twice(seed, late):
+    """Each record has a class of its own, so a class's count is how often it was learned."""
+    world = World(partitions=2, seed=seed, **({"labels_topic": "labels"} if late else {}))
+    rng, times, unlabelled = random.Random(seed), [], []
+    for step, action in enumerate(["run", *rng.choices(["run", "reset", "rollback"], k=20), "run"]):
+        world.broker.now += 1
+        if action == "run":
+            events = [event | {"label": event["id"]} for event in make_events(3, start=3 * step)]
+            world.send(map(without_label, events) if late else events)
+            world.send(labels_of(unlabelled), "labels")
+            unlabelled = events
+            world.run()
+        elif action == "reset":
+            do_reset(world, keep_model=rng.random() < 0.3, to_end=rng.random() < 0.3)
+        else:
+            replay = not late and rng.random() < 0.3
+            rollback(world.store(), rng.choice(times), replay, world.broker.now)
+        times.append(world.broker.now)
+        assert set(world.model().class_counts.values()) <= {1}
+
+
+def test_a_rollback_does_not_mix_the_offsets_of_two_topics(world):
+    between = learn_good_then_bad(world)
+    world.broker.create("events", 3)
+    world.send(LATER)
+    do_reset(world)
+    with pytest.raises(StreamnbError, match=r"other topics.*--replay.*--keep-model"):
+        rollback(world.store(), between, False, world.broker.now)
+    rollback(world.store(), between, True, world.broker.now)
+    do_reset(world, keep_model=True)
+    assert world.run().serving.class_counts == class_counts(GOOD + LATER)
+
+
+@pytest.mark.parametrize("model", ["plain", "adaptive"])
+@pytest.mark.parametrize("replay", [False, True])
+def test_a_partition_that_was_added_since_rolls_back_to_empty(model, replay):
+    world = World(model=model)
+    world.send(GOOD)
+    world.run()
+    between = world.broker.now
+    world.broker.now += 3600
+    world.broker.grow("events", 4)
+    world.send(BAD, partition=3)
+    world.run()
+    rollback(world.store(), between, replay, world.broker.now)
+    assert world.model().class_counts == class_counts(GOOD)
+    assert world.run().serving.class_counts == class_counts(GOOD + BAD if replay else GOOD)
+
+
+def test_a_partition_whose_old_snapshots_were_pruned_is_not_taken_for_a_new_one(world):
+    times = []
+    for _ in range(6):
+        world.send(LATER, partition=0)
+        world.run()
+        times.append(world.broker.now)
+        world.broker.now += 30 * 86400
+    with pytest.raises(StreamnbError, match="partition 0 is that old"):
+        rollback(world.store(), times[0], False, world.broker.now)
 
 
 def test_reset_learns_afresh_under_new_settings(world):
