@@ -10,7 +10,7 @@ from typing import Any, Self
 from streamnb.errors import StreamnbError
 from streamnb.kafka import connect
 from streamnb.model import Model
-from streamnb.pipeline.dead_letters import WINDOW_RECORDS
+from streamnb.pipeline.dead_letters import FIRST_RECORDS, WINDOW_RECORDS
 from streamnb.pipeline.learning import Learning
 from streamnb.pipeline.loop import OUTAGE_SECONDS
 from streamnb.pipeline.source import Source, check_names
@@ -97,12 +97,14 @@ class StoredLearner:
         """Stop before a snapshot passes by a stream that has changed its form."""
         seen, refused = self._seen, self._refused
         summary = f"{refused:,} of the last {seen:,} records, such as {self._example}"
+        has_learned = any(shard.counts["learned"] for shard in self._shards.owned.values())
+        enough = WINDOW_RECORDS if has_learned else FIRST_RECORDS
+        if seen >= enough and refused > seen * self.settings.max_refused:
+            raise StreamnbError(
+                f"stopped, having refused {summary}. Mend the settings and start again from "
+                "the last snapshot, or pass them by with max_refused=1"
+            )
         if seen >= WINDOW_RECORDS:
-            if refused > seen * self.settings.max_refused:
-                raise StreamnbError(
-                    f"stopped, having refused {summary}. Mend the settings and start again from "
-                    "the last snapshot, or pass them by with max_refused=1"
-                )
             self._seen = self._refused = 0
         if self._is_news:
             log.warning("refused %s", summary)

@@ -82,9 +82,15 @@ class Following:
             self._failure = error
 
     def _swap(self) -> None:
-        if self._follower.refresh():
-            self.serving = self._with_own_settings(self._follower.merged())
-            self.snapshot_time = max(name.time for name in self._follower.names.values())
+        if not self._follower.refresh():
+            return
+        model = self._follower.merged()
+        if self.serving.records and not model.records:
+            # An empty model would use up the input on predictions of null.
+            log.warning("keeping the present model, as the one in %s is empty", self._follower.store)
+            return
+        self.serving = self._with_own_settings(model)
+        self.snapshot_time = max(name.time for name in self._follower.names.values())
 
     def _with_own_settings(self, model: Model) -> Model:
         """The learner's settings hold, but for the scoring settings that this scorer was given."""

@@ -55,7 +55,7 @@ class Pipeline:
         self._clock = clock
         self._observers: list[Observer] = []
         self._assignment: list[Part] | None = None  # given, and not yet begun
-        self._steer_time = -inf
+        self._steer_time = self._others_time = -inf
         check_names(settings)
         labels = None if mode == "score" else settings.labels_topic
         self.source = Source(cluster, settings.input_topic, labels)
@@ -143,6 +143,8 @@ class Pipeline:
         """The order is the guarantee: outputs, then the snapshot that passes them, then offsets."""
         if self.source.labels and keep_reading:
             self._steer(self._clock())
+        if not any(cursor.counts["learned"] for cursor in self.role.cursors.values()):
+            self._dead_letters.judge_early()
         self._writer.flush()
         self.source.verify()
         if self.role.save():
@@ -166,9 +168,10 @@ class Pipeline:
         if self._finish.remaining(own, now) & own.keys() or not self.ready:
             return False
         others = self._finish.others(own)
-        if others and now - self.checkpoint_time >= OTHERS_SECONDS:
+        if others and not 0 <= now - self._others_time < OTHERS_SECONDS:
             # Their owner may die, and then its partitions come to us. So we wait for its commits.
             self.checkpoint()
+            self._others_time = self._clock()
             committed = self._cluster.committed(self.role.group, others)
             return not self._finish.remaining(dict.fromkeys(others, -1) | committed, now)
         return not others

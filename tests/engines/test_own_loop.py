@@ -117,12 +117,13 @@ def test_bad_records_change_nothing(settings, cluster, topic, caplog):
     assert_learned_once(stored(settings["state"]), events)
 
 
-def test_a_stream_that_has_changed_its_form_is_not_passed_by(settings, cluster, topic):
-    streams.send(cluster, topic, [(b"k", b"a,b")] * 1000, partition=0)
+@pytest.mark.parametrize("count", [50, 1000])
+def test_a_stream_that_has_changed_its_form_is_not_passed_by(settings, cluster, topic, count):
+    streams.send(cluster, topic, [(b"k", b"a,b")] * count, partition=0)
     learner = Learner(**settings)
     learner.assign([0])
     process(learner, messages(cluster, topic))
-    with pytest.raises(StreamnbError, match=r"refused 1,000 of .*invalid-json"), learner:
+    with pytest.raises(StreamnbError, match=rf"refused {count:,} of .*invalid-json"), learner:
         pass
     with Learner(**settings) as again:
         assert again.assign([0]) == {0: 0}

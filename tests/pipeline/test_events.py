@@ -147,6 +147,24 @@ def test_a_schema_change_stops_the_stream_and_loses_nothing(world):
     assert world.total("refused") == 5000
 
 
+@pytest.mark.parametrize("snapshot_every", [10, 0.005])
+def test_a_short_input_that_is_all_refused_is_an_error(snapshot_every):
+    world = World(snapshot_every=snapshot_every)
+    world.send([(b"k", b"\x00\x00\x00\x00\x01avro")] * 500)
+    with pytest.raises(StreamnbError, match=r"were refused.*--registry"):
+        world.run()
+    assert world.total("refused") < 50
+    world.run(max_refused=1)
+    assert world.total("refused") == 500
+
+
+def test_a_short_run_of_bad_records_does_not_stop_a_pipeline_that_has_learned(world):
+    world.send(make_events(20))
+    world.run()
+    world.send([(b"k", b"?")] * 500)
+    assert world.run().counts["refused"] == 500
+
+
 def test_a_label_that_is_an_id_stops_the_stream_and_is_named(world):
     world.send([(b"k", {"order": f"o{number}"}) for number in range(limits.MAX_CLASSES + 3000)])
     with pytest.raises(StreamnbError, match="'order' an id"):

@@ -5,6 +5,7 @@ import pytest
 
 from streamnb.errors import StreamnbError
 from streamnb.pipeline import following
+from streamnb.pipeline.operations import reset
 from tests.support.streams import make_events, without_label
 from tests.support.world import World
 
@@ -40,6 +41,19 @@ def test_a_scorer_follows_new_snapshots(world):
         world.settle(scorer)
         scorer.checkpoint()
     assert {p["id"]: p["prediction"] for p in world.predictions()}["late"] == "new"
+
+
+def test_a_scorer_keeps_its_model_through_a_reset_until_there_is_a_new_one(caplog):
+    world = World(partitions=1)
+    world.send(make_events(100))
+    world.run("learn")
+    with world.start("score", snapshot_every=0.01) as scorer:
+        reset(world.settings(), world.cluster, False, True, world.broker.now)
+        eventually(lambda: "keeping the present model" in caplog.text)
+        assert scorer.serving.records == 100
+        world.send(make_events(7))
+        world.run("learn")
+        eventually(lambda: scorer.serving.records == 7)
 
 
 def test_a_scorer_that_starts_first_waits_for_a_model(world):

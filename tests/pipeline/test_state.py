@@ -118,8 +118,9 @@ def test_exit_at_end_waits_for_the_partitions_of_a_member_that_dies(world):
     assert world.model().class_counts == class_counts(events)
 
 
-def test_a_member_with_no_partition_ends_when_the_others_have():
-    world = World(partitions=1)
+@pytest.mark.parametrize("snapshot_every", [10, 0.3, 0.01])
+def test_a_member_with_no_partition_ends_when_the_others_have(snapshot_every):
+    world = World(partitions=1, snapshot_every=snapshot_every)
     world.send(make_events(50))
     with world.start() as busy, world.start(exit_at_end=True) as spare:
         world.settle(busy, spare)
