@@ -87,7 +87,9 @@ class Following:
         model = self._follower.merged()
         if self.serving.records and not model.records:
             # An empty model would use up the input on predictions of null.
-            log.warning("keeping the present model, as the one in %s is empty", self._follower.store)
+            log.warning(
+                "keeping the present model, as the one in %s is empty", self._follower.store
+            )
             return
         self.serving = self._with_own_settings(model)
         self.snapshot_time = max(name.time for name in self._follower.names.values())

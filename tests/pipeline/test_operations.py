@@ -11,6 +11,7 @@ from streamnb.errors import StreamnbError
 from streamnb.pipeline.checks import check
 from streamnb.pipeline.logs import Formatter, Narrator
 from streamnb.pipeline.operations import reset, reset_scorers, rollback
+from streamnb.snapshots.names import by_partition
 from tests.support.streams import class_counts, labels_of, make_events, without_label
 from tests.support.world import World
 
@@ -94,7 +95,7 @@ def test_a_rollback_after_a_reset_goes_on_from_the_old_offsets(world):
 def test_no_order_of_runs_resets_and_rollbacks_learns_a_record_twice(seed, late):
     """Each record has a class of its own, so a class's count is how often it was learned."""
     world = World(partitions=2, seed=seed, **({"labels_topic": "labels"} if late else {}))
-    rng, times, unlabelled = random.Random(seed), [], []
+    rng, unlabelled = random.Random(seed), []
     for step, action in enumerate(["run", *rng.choices(["run", "reset", "rollback"], k=20), "run"]):
         world.broker.now += 1
         if action == "run":
@@ -107,8 +108,10 @@ def test_no_order_of_runs_resets_and_rollbacks_learns_a_record_twice(seed, late)
             do_reset(world, keep_model=rng.random() < 0.3, to_end=rng.random() < 0.3)
         else:
             replay = not late and rng.random() < 0.3
+            history = by_partition(world.store().names()).values()
+            oldest = max(own[0].time for own in history)
+            times = sorted({max(oldest, name.time) for own in history for name in own})
             rollback(world.store(), rng.choice(times), replay, world.broker.now)
-        times.append(world.broker.now)
         assert set(world.model().class_counts.values()) <= {1}
 
 
