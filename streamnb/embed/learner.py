@@ -22,6 +22,7 @@ class Learner(RecordLearner):
 
     def __init__(self, *, on_refused: OnRefused | None = None, **settings: Any) -> None:
         super().__init__(settings, on_refused)
+        self._marks_group = f"{self._learning.group}.embedded"
         self._assigned = False
         self._saved_at = time.monotonic()
         self._jumps: dict[int, range] = {}  # each partition's first since the last snapshot
@@ -39,7 +40,7 @@ class Learner(RecordLearner):
         with self._lock:
             try:
                 self._check_jumps()
-                self._claim(set(partitions))
+                self._claim_and_mark(set(partitions))
                 offsets = {number: shard.offset for number, shard in self._shards.owned.items()}
                 self._check_retention(offsets)
             except Exception as error:
@@ -104,6 +105,7 @@ class Learner(RecordLearner):
                     f"the state in {self._shards.store} was reset or rolled back. "
                     "Start again to go on from there"
                 )
+            self._mark()
             self._learning.refresh()
             self._saved_at = time.monotonic()
 
@@ -114,6 +116,23 @@ class Learner(RecordLearner):
                 self.save()
         finally:
             self.close()
+
+    def _claim_and_mark(self, partitions: set[int]) -> None:
+        """Leave a mark in Kafka for each stored shard, so that a state that is gone is noticed.
+
+        The consumer's own commits cannot tell: its loop may be older than the learner.
+        """
+        self._source.verify()
+        parts = self._source.parts(partitions)
+        marked = self._cluster.committed(self._marks_group, parts) if parts else {}
+        self._learning.claim(partitions, marked)
+        self._mark()
+
+    def _mark(self) -> None:
+        """Kafka drops an idle group's offsets, so each save renews them."""
+        saved = [shard.saved for shard in self._shards.owned.values() if shard.saved]
+        if offsets := {(self._topic, each.name.partition): each.offset for each in saved}:
+            self._cluster.set_committed(self._marks_group, offsets)
 
     def _check_jumps(self) -> None:
         """Compaction and transactions leave harmless holes. Other holes must not be saved."""

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Collection, Mapping
 
 from streamnb.errors import StreamnbError
-from streamnb.kafka.interface import Cluster
+from streamnb.kafka.interface import Cluster, Part
 from streamnb.kafka.properties import SESSION_TIMEOUT_MS
 from streamnb.model import Model
 from streamnb.pipeline.join import Join
@@ -46,9 +46,11 @@ class Learning:
     def snapshot_time(self) -> float | None:
         return max((s.saved.name.time for s in self.cursors.values() if s.saved), default=None)
 
-    def claim(self, partitions: Collection[int]) -> None:
+    def claim(self, partitions: Collection[int], marked: Mapping[Part, int] | None = None) -> None:
+        """`marked` are offsets that were committed elsewhere than in the group."""
         # Read before the snapshots are listed: whoever committed had written one by then.
         committed = self._cluster.committed(self.group, self._source.parts(partitions))
+        committed.update(marked or {})
 
         def first_offsets(new: list[int]) -> dict[int, tuple[int, int]]:
             self._source.check_unread(committed, new, self.group, str(self._store))

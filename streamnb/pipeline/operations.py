@@ -83,6 +83,7 @@ def _passing_by(old: Snapshot, head: Snapshot, stored: set[str]) -> Snapshot:
         labels_offset=max(old.labels_offset, head.labels_offset),
         counts=place.counts,
         waiting=place.waiting,
+        shards=sorted({*old.shards, *head.shards}),
     )
 
 
@@ -120,6 +121,7 @@ def reset(
                 labels_offset=offsets[1],
                 waiting=old.waiting if source.labels else {},
                 began=0.0 if partition in history and partition not in kept else old.began,
+                shards=sorted(history),
             )
         )
     store.save(snapshots)

@@ -1,7 +1,7 @@
 """One partition's state in memory, and its way to and from a snapshot."""
 
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
 
 from streamnb.model import Model
@@ -56,16 +56,28 @@ class Shard(Cursor):
     def changed(self) -> bool:
         return self.saved is None or self.saved.name.progress != self.progress
 
+    @property
+    def listed(self) -> set[int]:
+        """The shards that its last snapshot says are stored."""
+        return set(self.saved.shards if self.saved else ())
+
     def waiting(self) -> dict[str, Waiting]:
         if self.join is None:
             return {}
         return {"events": self.join.events.waiting, "labels": self.join.labels.waiting}
 
     def snapshot(
-        self, serving: Model, origin: Origin, now: float, stored: Container[str] = ()
+        self,
+        serving: Model,
+        origin: Origin,
+        now: float,
+        stored: Container[str] = (),
+        shards: Iterable[int] = (),
     ) -> tuple[Snapshot, list[Segment]]:
         """A snapshot, and the segments that it needs and that are not among the `stored`."""
         name = new_name(self.partition, self.epoch, self.progress, now, self.sums.records)
+        if self.saved and name[:3] == self.saved.name[:3]:  # then only its time makes it the newer
+            name = name._replace(millis=max(name.millis, self.saved.name.millis + 1))
         sides = self.waiting()
         segments = [each for waiting in sides.values() for each in waiting.prepare(name, stored)]
         snapshot = Snapshot(
@@ -78,5 +90,6 @@ class Shard(Cursor):
             {**+self.counts, **{f"waiting_{side}": len(each) for side, each in sides.items()}},
             {side: waiting.references() for side, waiting in sides.items()},
             self.saved.began if self.saved else now,
+            sorted(shards),
         )
         return snapshot, segments

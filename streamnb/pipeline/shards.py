@@ -82,6 +82,7 @@ class Shards:
         absent = set(partitions) - self.owned.keys()
         self.owned |= self.store.newest(self._restore, lambda name: name.partition in absent)
         self.others.refresh(ignore=partitions)
+        self.store.check_whole(self.others.expected.union(*(s.listed for s in self.owned.values())))
         new = sorted(absent - self.owned.keys())
         offsets = first(new) if first and new else {}
         for partition in new:
@@ -98,7 +99,7 @@ class Shards:
         self.owned = {}
 
     def save(self, partitions: Collection[int] | None = None) -> bool:
-        """Write a snapshot of each shard that has changed.
+        """Write a snapshot of each shard that has changed, or that does not list all the others.
 
         False means that a reset or a rollback has replaced some: `claim` again, and seek.
         """
@@ -111,8 +112,16 @@ class Shards:
         ours = {shard.partition: shard.saved.name for shard in current if shard.saved}
         if foreign := {heads[p] for p, name in ours.items() if heads.get(p, name) != name}:
             self.store.newest(self._check, foreign.__contains__)
-        changed = [shard for shard in current if shard.changed or shard.partition not in heads]
-        taken = [shard.snapshot(self.serving, self._origin, now, stored) for shard in changed]
+        # Even an idle shard is written again when others have appeared, so that it lists them.
+        changed = [
+            shard
+            for shard in current
+            if shard.changed or shard.partition not in heads or heads.keys() - shard.listed
+        ]
+        taken = [
+            shard.snapshot(self.serving, self._origin, now, stored, heads.keys() | shard.listed)
+            for shard in changed
+        ]
         segments = [segment for _, needed in taken for segment in needed]
         self.store.save([snapshot for snapshot, _ in taken], _in_groups(segments))
         pairs = []

@@ -47,6 +47,8 @@ class Snapshot:
     # For "events" and "labels": each segment's name, and which of its records still wait.
     waiting: dict[str, dict[str, str]] = field(default_factory=dict)
     began: float = 0.0  # when this shard was first stored; 0 if that is not known
+    # The partitions, and the seed, that had been stored before this was: none may go missing.
+    shards: list[int] = field(default_factory=list)
 
     @property
     def segments(self) -> set[str]:

@@ -59,6 +59,10 @@ def parse(text: str) -> Name | None:
     return Name(*numbers, token, kind)
 
 
+def shard_title(partition: int) -> str:
+    return "the seed" if partition == SEED else f"partition {partition}"
+
+
 def by_partition(names: Iterable[Name], kind: str = SNAPSHOT) -> dict[int, list[Name]]:
     """Each partition's names of one kind, oldest first."""
     grouped: dict[int, list[Name]] = {}

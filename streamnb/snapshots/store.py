@@ -7,11 +7,15 @@ from typing import TypeVar
 from streamnb.errors import StreamnbError
 from streamnb.snapshots.blobs import Blobs
 from streamnb.snapshots.format import Damaged, Snapshot
-from streamnb.snapshots.names import SEED, WAITING, Name, by_partition, parse
+from streamnb.snapshots.names import SEED, WAITING, Name, by_partition, parse, shard_title
 from streamnb.snapshots.retention import KEEP_DAYS, expendable
 
 log = logging.getLogger(__name__)
 Restored = TypeVar("Restored")
+
+
+class MissingShards(StreamnbError):
+    """A shard that other snapshots list has no snapshot of its own."""
 
 
 class Store:
@@ -38,13 +42,23 @@ class Store:
             # Falling back to another epoch would undo a reset or a rollback.
             usable = [n for n in own if n.epoch == own[-1].epoch and n not in self._damaged]
             if not usable:
-                shard = "the seed" if partition == SEED else f"partition {partition}"
+                shard = shard_title(partition)
                 raise StreamnbError(
                     f"{self} has no sound snapshot of {shard}: {self._damaged[own[-1]]}. Restore "
                     "a backup, or learn again from the start with `streamnb reset`"
                 )
             heads[partition] = usable[-1]
         return heads
+
+    def check_whole(self, expected: Iterable[int]) -> None:
+        """Raise unless each of these shards, which some snapshots list, has a snapshot."""
+        if missing := sorted(set(expected) - by_partition(self.names()).keys()):
+            reseed = "pass the same --model-file again, or " if missing == [SEED] else ""
+            raise MissingShards(
+                f"{self} has lost every snapshot of {', '.join(map(shard_title, missing))}, so "
+                f"the model is incomplete. Restore a backup, or {reseed}run "
+                "`streamnb reset --keep-model` to go on with what is left"
+            )
 
     def newest(
         self,

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -198,6 +199,23 @@ def test_the_holes_that_transactions_leave_are_no_gap(settings, broker, cluster,
         learner.assign([0])
         process(learner, committed)
     assert_learned_once(stored(settings["state"]), events[:10] + events[20:])
+
+
+@pytest.mark.parametrize("own_client", ["confluent", "kafka-python"])
+def test_a_state_that_is_gone_is_not_taken_for_a_new_one(settings, records, cluster, own_client):
+    settings["client"] = own_client
+    with Learner(**settings) as learner:
+        learner.assign([0])
+        process(learner, records)
+    shutil.rmtree(settings["state"])
+    with (
+        pytest.raises(StreamnbError, match="no snapshot of partition 0"),
+        Learner(**settings) as lost,
+    ):
+        lost.assign([0])
+    reset(load_settings(**settings), cluster, keep_model=False, to_end=False, now=time.time())
+    with Learner(**settings) as learner:
+        assert learner.assign([0]) == {0: 0}
 
 
 def test_a_reset_is_not_overwritten(settings, records, cluster):

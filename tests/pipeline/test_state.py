@@ -6,6 +6,8 @@ from streamnb.errors import StreamnbError
 from streamnb.kafka.interface import KafkaProblem
 from streamnb.model import NaiveBayes
 from streamnb.pipeline import learning, source
+from streamnb.pipeline.operations import reset
+from streamnb.snapshots import load
 from tests.support.streams import class_counts, make_events, moments
 from tests.support.world import World
 
@@ -329,3 +331,41 @@ def test_score_can_serve_a_model_file(world, model_file):
     world.run("score", model_file=model_file)
     assert world.predictions()[0]["prediction"] == "0"
     assert world.cluster.topic("streamnb.events.snapshots") is None
+
+
+@pytest.mark.parametrize(("lost", "title"), [("seed", "the seed"), ("p2", "partition 2")])
+def test_a_lost_shard_stops_learners_and_warns_readers(tmp_path, model_file, caplog, lost, title):
+    state, cause = tmp_path / "state", f"lost every snapshot of {title}"
+    world = World(state=str(state))
+    world.send(make_events(30), partition=2)  # the other shards stay idle
+    world.run(model_file=model_file)
+    for path in state.glob(f"{lost}-*"):
+        path.unlink()
+    for read in lambda: load(state), lambda: world.run("score"):
+        caplog.clear()
+        read()
+        assert caplog.text.count(cause) == 1
+    with pytest.raises(StreamnbError, match=f"{cause}.*reset --keep-model"):
+        world.run(group="with-no-commits")
+    caplog.clear()
+    reset(world.settings(), world.cluster, True, False, world.broker.now)
+    world.run()
+    assert load(state).records == (30 if lost == "seed" else 35)
+    assert cause not in caplog.text
+
+
+def test_a_lost_seed_is_stored_again_from_the_model_file(tmp_path, model_file):
+    world = World(state=str(tmp_path / "state"))
+    world.run(model_file=model_file)
+    next((tmp_path / "state").glob("seed-*")).unlink()
+    assert world.run(model_file=model_file).serving.records == 5
+
+
+def test_a_partition_whose_member_has_not_begun_is_not_lost(world, caplog):
+    world.send(make_events(50))
+    with world.start() as first, world.start():
+        world.settle(first)
+        first.checkpoint()
+        assert 0 < world.model().records < 50
+    assert world.run().serving.records == 50
+    assert "lost" not in caplog.text
