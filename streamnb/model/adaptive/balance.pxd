@@ -26,3 +26,4 @@ cdef class Balance:
     cdef Py_ssize_t most_owed(self) except -2
     cdef tuple replay(self, Py_ssize_t c)
     cdef Py_ssize_t draw(self, Py_ssize_t size) noexcept
+    cdef bint is_clumped(self) noexcept

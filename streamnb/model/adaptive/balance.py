@@ -48,7 +48,7 @@ class Balance:
         repeat = 0.9 / share if c == self.previous else 0.0
         self.evidence = min(max(self.evidence + math.log(repeat + 0.1), 0.0), MOST_EVIDENCE)
         self.previous = c
-        if self.evidence < CLUMPED:
+        if not self.is_clumped():
             return True
         at_hand = 0.0
         for other in range(context.classes):
@@ -65,6 +65,9 @@ class Balance:
             return False
         self.owed[c] -= weight
         return True
+
+    def is_clumped(self) -> bool:
+        return self.evidence >= CLUMPED
 
     def wants(self, c: int) -> bool:
         """Whether to keep this record. Once a class has some, a sample of the rest will do."""
@@ -84,7 +87,7 @@ class Balance:
     def most_owed(self) -> int:
         """The class to score a kept record of, or -1."""
         best = -1
-        if self.evidence >= CLUMPED:
+        if self.is_clumped():
             most = 1.0
             for c in range(len(self.kept)):
                 if self.owed[c] > most and self.kept[c]:

@@ -19,9 +19,11 @@ class DriftWatch:
     def _rate(self) -> float:
         return float(self._window.get_total() / max(self._window.get_width(), 1))
 
-    def look(self, errors: bytearray) -> None:
-        """Take in errors (1) and hits (0). A fall in errors is learning, not drift."""
+    def look(self, errors: bytearray) -> bool:
+        """Take in errors (1) and hits (0). True on a drift; a fall in errors is only learning."""
         before = self._rate()
         if sum(map(self._window.update, errors)) and self._rate() > before:
             self.drifts += 1
             self._start()
+            return True
+        return False

@@ -1,5 +1,7 @@
 import cython
 
+from libc cimport math
+
 from streamnb.model cimport logs
 from streamnb.model.adaptive.balance cimport Balance
 from streamnb.model.adaptive.board cimport Board
@@ -12,6 +14,7 @@ from streamnb.model.likelihoods.feature cimport Feature
 from streamnb.model.sums cimport Sums
 
 cdef Py_ssize_t PRIOR_TRACKS, ERRORS_PER_LOOK
+cdef double EVERY_RECORD_UNTIL, LEAST_SHARE
 
 cdef class AdaptiveEngine(Engine):
     cdef public Board board
@@ -23,7 +26,7 @@ cdef class AdaptiveEngine(Engine):
     cdef list values
     cdef bytearray errors
     cdef Py_ssize_t capacity, count, awaited_classes
-    cdef public double usual_weight, lateness, unanswered, usual_unanswered
+    cdef public double usual_weight, records_judged, lateness, unanswered, usual_unanswered
     cdef public bint following
 
     cpdef int score(self, object x, dict shares) except -1
@@ -53,3 +56,5 @@ cdef class AdaptiveEngine(Engine):
     cdef int replay(self, object record, Py_ssize_t c, double weight) except -1
     cdef int note_error(self, bint wrong) except -1
     cpdef int fit_tracks(self) except -1
+    @cython.locals(share=double, place=double)
+    cdef bint is_due_a_step(self) noexcept

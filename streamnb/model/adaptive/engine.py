@@ -1,5 +1,6 @@
 """One record through the adaptive model."""
 
+import math
 from collections.abc import Hashable
 from typing import Any
 
@@ -21,6 +22,8 @@ from streamnb.model.sums import Sums
 
 PRIOR_TRACKS = len(priors.FADES)
 ERRORS_PER_LOOK = drift.ERRORS_PER_LOOK
+EVERY_RECORD_UNTIL = 10_000.0
+LEAST_SHARE = 0.25
 
 
 class AdaptiveEngine(Engine):
@@ -45,6 +48,7 @@ class AdaptiveEngine(Engine):
         self.inherited: State | None = None
         # The running mean of records' weights; zero until this engine has learned one.
         self.usual_weight = 0.0
+        self.records_judged = 0.0
         # Whether predictions follow on from the records just learned, so the live blend applies.
         self.following = False
         # The classes in the live prediction on the board; zero once its label has come.
@@ -214,19 +218,33 @@ class AdaptiveEngine(Engine):
                 known = self.pending.take(self.key(), board.recalled, self.live.rows(self.count))
         self.pending.labels += 1.0
         self.awaited_classes = 0
+        admitted = self.balance.admit(self.context, c, weight)
+        stepping = self.is_due_a_step()
         wrong = False
         if c < known:
             self.live.blend(board, self.tracks, self.count, known, self.scores)
             wrong = board.judge(self.scores, known, c, weight)
-            self.live.train(board, self.tracks, self.count, known, self.pending.delay)
+            if stepping:
+                self.live.train(board, self.tracks, self.count, known, self.pending.delay)
         elif known == 0:
             self.live.relax(self.tracks, self.count)
-        admitted = self.balance.admit(self.context, c, weight)
         if self.context.records[c] > 0 and self.context.classes > 1:
-            wrong_steadily = board.judge(board.steady, self.context.classes, c, weight)
-            self.note_error(wrong if c < known else wrong_steadily)
-            if admitted:
+            if stepping or c >= known:
+                wrong_steadily = board.judge(board.steady, self.context.classes, c, weight)
+                wrong = wrong if c < known else wrong_steadily
+            self.note_error(wrong)
+            if admitted and stepping:
                 self.train_tracks()
+
+    def is_due_a_step(self) -> bool:
+        """Weights that have long been trained need only a sample, unless labels are clumped."""
+        self.records_judged += 1.0
+        if self.records_judged < EVERY_RECORD_UNTIL or self.balance.is_clumped():
+            return True
+        share = max(EVERY_RECORD_UNTIL / self.records_judged, LEAST_SHARE)
+        # An irrational stride keeps the sample out of step with any cycle in the labels.
+        place = self.records_judged * 0.6180339887498949
+        return place - math.floor(place) < share
 
     def train_tracks(self) -> None:
         worth_it = self.board.is_worth_a_step()
@@ -264,7 +282,8 @@ class AdaptiveEngine(Engine):
     def note_error(self, wrong: bool) -> None:
         self.errors.append(1 if wrong else 0)
         if len(self.errors) >= ERRORS_PER_LOOK:
-            self.watch.look(self.errors)
+            if self.watch.look(self.errors):
+                self.records_judged = 0.0
             self.errors.clear()
 
     def drifts(self) -> int:

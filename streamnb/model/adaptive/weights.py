@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 TRACK_WEIGHTS = ("weights", "squares", "trust", "trust_squares", "steps")
 LIVE_WEIGHTS = ("sharpening", "hedge", "squares")
-ENGINE_MEMORIES = ("usual_weight", "lateness", "unanswered", "usual_unanswered")
+ENGINE_MEMORIES = ("usual_weight", "records_judged", "lateness", "unanswered", "usual_unanswered")
 
 
 def track_for(feature: Feature, board: Board, features: int) -> Track:
