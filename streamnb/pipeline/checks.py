@@ -64,6 +64,7 @@ class _Checks:
         self._source = source
         self._decoder = Decoder.from_settings(settings)
         self._partition_of: dict[bytes | None, int] = {}  # of each sampled event's key
+        self._times_of: dict[bytes | None, list[float]] = {}
 
     def outputs(self) -> str:
         names = self._settings.output_topic, self._settings.dead_letter_topic
@@ -106,8 +107,9 @@ class _Checks:
         model, total, label = self._settings.new_model(), 0, self._settings.label
         refusals: Counter[str] = Counter()
         example, fields = "", set[str]()
-        for partition, key, value in self._sample(self._source.events.name):
+        for partition, key, value, time in self._sample(self._source.events.name):
             total += 1
+            self._times_of.setdefault(key, []).append(time)
             self._partition_of[key] = partition
             try:
                 _, features, y = self._decoder.decode(value)
@@ -139,9 +141,9 @@ class _Checks:
 
     def labels(self) -> str:
         assert self._source.labels is not None
-        total = refused = together = apart = 0
+        total = refused = together = apart = distant = 0
         example = ""
-        for partition, key, value in self._sample(self._source.labels.name):
+        for partition, key, value, time in self._sample(self._source.labels.name):
             total += 1
             try:
                 self._decoder.decode_label(value)
@@ -152,6 +154,8 @@ class _Checks:
                 continue
             together += self._partition_of.get(key) == partition
             apart += self._partition_of.get(key, partition) != partition
+            gaps = (abs(time - each) for each in self._times_of.get(key, ()))
+            distant += min(gaps, default=0) > self._settings.label_wait
         if refused * 2 > total:
             raise StreamnbError(f"{refused:,} of {total:,} sampled labels are refused: {example}")
         if apart:
@@ -159,15 +163,26 @@ class _Checks:
                 f"{apart:,} of {apart + together:,} sampled labels are in another partition than "
                 f"their event. {PARTITIONER_HINT}"
             )
-        return f"sampled {total:,}: {together:,} are of sampled events, {refused:,} refused"
+        if distant * 2 > together:
+            raise StreamnbError(
+                f"{distant:,} of {together:,} sampled labels are further from their event than "
+                "--label-wait. Raise it"
+            )
+        found = f"sampled {total:,}: {together:,} are of sampled events, {refused:,} refused"
+        if any(key is not None and len(times) > 1 for key, times in self._times_of.items()):
+            found += (
+                "; keys are reused, so a label goes to the latest event at or before its record "
+                "time, and must be sent only once"
+            )
+        return found
 
-    def _sample(self, topic: str) -> Iterator[tuple[int, bytes | None, bytes]]:
-        """The partition, key and value of the last records of the first few partitions."""
+    def _sample(self, topic: str) -> Iterator[tuple[int, bytes | None, bytes, float]]:
+        """The partition, key, value and time of the last records of the first few partitions."""
         parts = [(topic, p) for p in range(min(self._source.events.partitions, SAMPLE_PARTITIONS))]
         starts, ends = self._cluster.starts(parts), self._cluster.ends(parts)
         for part in parts:
             start = max(starts[part], ends[part] - SAMPLE_RECORDS // len(parts))
             for batch in self._cluster.scan(part, start, ends[part]):
-                for key, value in zip(batch.keys, batch.values, strict=True):
+                for key, value, stamp in zip(batch.keys, batch.values, batch.times, strict=True):
                     if value is not None:
-                        yield part[1], key, value
+                        yield part[1], key, value, stamp / 1000

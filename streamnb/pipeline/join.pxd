@@ -12,7 +12,9 @@ cdef class Side:
 cdef class Join:
     cdef readonly double window
     cdef readonly Side events, labels
-    cdef Py_ssize_t matched, expired, orphaned, evicted
+    cdef Py_ssize_t matched, expired, orphaned, evicted, doubtful
+    cdef public double horizon
+    cdef double _settled
 
     @cython.locals(label=tuple)
     cpdef str add_event(self, bytes key, time, offset, bytes value, bytes note)

@@ -1,7 +1,8 @@
 """Joins one partition's events with its late labels, by key. Compiled.
 
-Both sides wait. A pair matches if their record times are within `window`, so the result does not
-depend on which side is read first.
+Both sides wait. A label belongs to the latest event under its key at or before its record time, or
+failing that to the next, if they are within `window`. Events may be read ahead of the labels, as
+those that share a key queue up. The lane keeps labels from being applied ahead of the events.
 """
 
 from collections import Counter
@@ -11,6 +12,7 @@ from streamnb.pipeline.waiting import Entry, Waiting
 
 LEAD_RECORDS = 20_000  # how far one side may run ahead of the other in a backlog
 NEARLY_FULL = 0.8
+STRAGGLER_SECONDS = 60.0  # how long a replaced event stays, for a label that is on its way
 LABEL_ROOM = 0.25  # labels are small, so their side gets this share of the events' room
 
 
@@ -41,6 +43,9 @@ class Join:
         self.expired = 0  # events that got no label
         self.orphaned = 0  # labels that got no event, repeats among them
         self.evicted = 0  # of those two, the ones dropped early for lack of room
+        self.doubtful = 0  # matches that are sure only if keys are not reused
+        self.horizon = inf  # events from this time on may still be unread
+        self._settled = -inf  # labels up to this time have all come
 
     def add_event(
         self, key: bytes | None, time: float, offset: int, value: bytes, note: bytes
@@ -53,22 +58,29 @@ class Join:
         if label is not None:
             if abs(time - label[0]) <= self.window:
                 self.matched += 1
+                self.doubtful += label[0] < time  # it may repeat an earlier event's label
                 return label[2].decode()
             self.orphaned += 1
-        if self.events.waiting.take(key) is not None:
-            self.expired += 1  # a label is about the latest event under its key
+        self.expired += self.events.waiting.drop_replaced(key, self._settled)
         self.events.waiting.add(key, time, offset, value, note)
         self.events.lead += 1
         return None
 
     def add_label(self, key: bytes, time: float, offset: int, label: str) -> Entry | None:
         """Return the label's event if that came first. Otherwise the label waits."""
-        event = self.events.waiting.take(key)
+        self.expired += self.events.waiting.drop_replaced(key, time)
+        if time < self.events.waiting.first_since(key):
+            self.orphaned += 1  # it is about an earlier event, which is labelled or gone
+            return None
+        event = self.events.waiting.first(key)
         if event is not None:
-            if abs(time - event[0]) <= self.window:
-                self.matched += 1
-                return event
-            self.expired += 1
+            if abs(time - event[0]) > self.window:
+                self.orphaned += 1
+                return None
+            self.events.waiting.drop_first(key)
+            self.matched += 1
+            self.doubtful += not event[0] <= time <= self.horizon
+            return event
         if self.labels.waiting.holds(key):
             self.orphaned += 1  # the first label counts, as it would have after the event
         else:
@@ -101,13 +113,16 @@ class Join:
         """Drop what can no longer match, and what does not fit."""
         self.expired += self._trim(self.events, self.labels, labels_lag, held)
         self.orphaned += self._trim(self.labels, self.events, events_lag, held)
+        reached = self.labels.clock if labels_lag else max(self.labels.clock, self.events.clock)
+        self._settled = reached - STRAGGLER_SECONDS
 
     def take_counts(self) -> Counter[str]:
         """What has happened since the last call."""
         counts = Counter(
             matched=self.matched, expired=self.expired, orphaned=self.orphaned, evicted=self.evicted
         )
-        self.matched = self.expired = self.orphaned = self.evicted = 0
+        counts["doubtful"] = self.doubtful
+        self.matched = self.expired = self.orphaned = self.evicted = self.doubtful = 0
         return counts
 
     def _trim(self, side: Side, other: Side, other_lags: bool, held: Side | None) -> int:

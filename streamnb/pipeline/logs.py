@@ -99,7 +99,18 @@ class Narrator:
         labels, matched = recent["labels"], recent["matched"]
         if caught_up and labels >= UNMATCHED_LABELS and matched < labels * POOR_MATCH_RATE:
             log.warning(
-                "only %d of %d labels met their event. %s", matched, labels, PARTITIONER_HINT
+                "only %d of %d labels met their event. Are they further from it than "
+                "--label-wait? %s",
+                matched,
+                labels,
+                PARTITIONER_HINT,
+            )
+        if recent["doubtful"] and not self._counts["doubtful"]:
+            log.warning(
+                "%d labels were joined to an event stamped after them, or ahead of unread events. "
+                "That is right if each event has its own key. If keys are reused they may be "
+                "another event's: see the count `doubtful`",
+                recent["doubtful"],
             )
         if recent["evicted"]:
             log.warning(

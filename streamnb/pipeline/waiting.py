@@ -8,6 +8,7 @@ import struct
 import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Container, Mapping
+from math import inf
 
 import numpy as np
 
@@ -16,21 +17,24 @@ from streamnb.snapshots.names import Name, parse, segment_name
 
 SEGMENT_BYTES = 4 << 20
 OVERHEAD_BYTES = 190  # what Python spends on a waiting record, beyond its own bytes
+FOLLOWER_BYTES = 300  # and more on one that came while another waited under its key
 
+# A follower's offset is stored as its complement, which is negative.
 _HEADER = struct.Struct("<dqIII")  # time, offset, and the lengths of key, value and note
 _HEADER_BYTES = _HEADER.size
 _pack = _HEADER.pack
 _unpack = _HEADER.unpack_from
 
 Entry = tuple[float, int, bytes, bytes]  # time, offset, value, note
+Slot = bytes | tuple[bytes, int]  # the key; for a follower, the key and the stored offset
 
 
 class Segment:
     def __init__(self) -> None:
-        self.records: dict[bytes, bytes] = {}  # those that still wait, oldest first
+        self.records: dict[Slot, bytes] = {}  # those that still wait, oldest first
         self.size = 0
         self.name: Name | None = None  # once stored
-        self.stored_keys: list[bytes] = []
+        self.stored_keys: list[Slot] = []
 
     def to_bytes(self) -> bytes:
         assert self.name is not None
@@ -47,11 +51,12 @@ class Segment:
 
 
 class Waiting:
-    """At most one record for each key."""
+    """A queue of records for each key. Only those behind another, the followers, need a list."""
 
     def __init__(self) -> None:
         self.size = 0
-        self._segment_of: dict[bytes, Segment] = {}
+        self._segment_of: dict[Slot, Segment] = {}
+        self._followers: dict[bytes, list[Slot]] = {}
         self._open = Segment()
         self._segments = [self._open]
 
@@ -59,34 +64,64 @@ class Waiting:
         return len(self._segment_of)
 
     def holds(self, key: bytes) -> bool:
-        return key in self._segment_of
+        return key in self._segment_of or key in self._followers
 
     def add(self, key: bytes, time: float, offset: int, value: bytes, note: bytes) -> None:
-        """Keep a record under a key that holds none."""
         if self._open.size >= SEGMENT_BYTES:
             self._open_segment()
+        slot: Slot = key
+        if self.holds(key):
+            offset = ~offset
+            slot = key, offset
         header = _pack(time, offset, len(key), len(value), len(note))
-        self._insert(self._open, key, b"".join((header, key, value, note)))
+        self._insert(self._open, slot, b"".join((header, key, value, note)))
 
     def take(self, key: bytes) -> Entry | None:
-        if key not in self._segment_of:
+        entry = self.first(key)
+        if entry is not None:
+            self.drop_first(key)
+        return entry
+
+    def drop_first(self, key: bytes) -> None:
+        self._remove(self._first_slot(key))
+
+    def first(self, key: bytes) -> Entry | None:
+        if not self.holds(key):
             return None
-        record = self._remove(key)
+        record = self._record(self._first_slot(key))
         time, offset, key_length, value_length, _ = _unpack(record)
         start = _HEADER_BYTES + key_length
         end = start + value_length
-        return time, offset, record[start:end], record[end:]
+        return time, ~offset if offset < 0 else offset, record[start:end], record[end:]
+
+    def drop_replaced(self, key: bytes, time: float) -> int:
+        """Drop each record under a key whose follower had come by this time."""
+        dropped = 0
+        while key in self._followers:
+            followers = self._followers[key]
+            second = 0 if key in self._segment_of else 1
+            if second == len(followers) or self._time(followers[second]) > time:
+                break
+            self.drop_first(key)
+            dropped += 1
+        return dropped
+
+    def first_since(self, key: bytes) -> float:
+        """When the first record under a key replaced an earlier one; -inf if it replaced none."""
+        if key in self._segment_of or key not in self._followers:
+            return -inf
+        return self._time(self._followers[key][0])
 
     def drop_oldest(self, before: float, down_to: float) -> int:
         """Drop records in order of arrival, while they are older or take more room than this."""
-        doomed = []
+        doomed: list[Slot] = []
         size = self.size
         for segment in self._segments:
             for key, record in segment.records.items():
                 if size <= down_to and _unpack(record)[0] >= before:
                     break
                 doomed.append(key)
-                size -= len(record) + OVERHEAD_BYTES
+                size -= _size(key, record)
             else:
                 continue
             break
@@ -134,31 +169,49 @@ class Waiting:
         waits = np.unpackbits(np.frombuffer(bits, "u1")).tolist()
         start = 0
         while start < len(data):
-            _, _, key_length, value_length, note_length = _unpack(data, start)
+            _, offset, key_length, value_length, note_length = _unpack(data, start)
             key_start = start + _HEADER_BYTES
             end = key_start + key_length + value_length + note_length
             key = data[key_start : key_start + key_length]
+            slot: Slot = (key, offset) if offset < 0 else key
             position = len(segment.stored_keys)
             if not bitmap or (position < len(waits) and waits[position]):
-                self._insert(segment, key, data[start:end])
-            segment.stored_keys.append(key)
+                self._insert(segment, slot, data[start:end])
+            segment.stored_keys.append(slot)
             start = end
 
     def _open_segment(self) -> None:
         self._open = Segment()
         self._segments.append(self._open)
 
-    def _insert(self, segment: Segment, key: bytes, record: bytes) -> None:
-        self._segment_of[key] = segment
-        segment.records[key] = record
-        size = len(record) + OVERHEAD_BYTES
+    def _first_slot(self, key: bytes) -> Slot:
+        return key if key in self._segment_of else self._followers[key][0]
+
+    def _record(self, slot: Slot) -> bytes:
+        segment = self._segment_of[slot]
+        return segment.records[slot]
+
+    def _time(self, slot: Slot) -> float:
+        time: float = _unpack(self._record(slot))[0]
+        return time
+
+    def _insert(self, segment: Segment, slot: Slot, record: bytes) -> None:
+        self._segment_of[slot] = segment
+        segment.records[slot] = record
+        if isinstance(slot, tuple):
+            self._followers.setdefault(slot[0], []).append(slot)
+        size = _size(slot, record)
         segment.size += size
         self.size += size
 
-    def _remove(self, key: bytes) -> bytes:
-        segment = self._segment_of.pop(key)
-        record = segment.records.pop(key)
-        size = len(record) + OVERHEAD_BYTES
+    def _remove(self, slot: Slot) -> bytes:
+        segment = self._segment_of.pop(slot)
+        record = segment.records.pop(slot)
+        if isinstance(slot, tuple):
+            self._followers[slot[0]].remove(slot)
+            if not self._followers[slot[0]]:
+                del self._followers[slot[0]]
+        size = _size(slot, record)
         segment.size -= size
         self.size -= size
         return record
@@ -170,6 +223,10 @@ class Waiting:
         older.size += newer.size
         older.name = None
         return older
+
+
+def _size(slot: Slot, record: bytes) -> int:
+    return len(record) + OVERHEAD_BYTES + (FOLLOWER_BYTES if isinstance(slot, tuple) else 0)
 
 
 def _worth_merging(older: Segment, newer: Segment) -> bool:

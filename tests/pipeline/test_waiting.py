@@ -52,6 +52,19 @@ def test_it_behaves_as_an_ordered_dict_through_saves_and_restarts(steps):
     assert waiting.size == 0
 
 
+def test_records_under_one_key_queue_up_through_a_restart():
+    before, stored = Waiting(), {}
+    for offset in range(4):
+        before.add(b"k", float(offset), offset, b"value", b"")
+    assert (before.first_since(b"k"), before.drop_replaced(b"k", 1.5)) == (-inf, 1)
+    save(before, stored)
+    waiting = Waiting()
+    waiting.restore(before.references(), stored.__getitem__)
+    assert (waiting.first_since(b"k"), waiting.drop_oldest(2, inf)) == (1, 1)
+    assert [waiting.take(b"k")[:2] for _ in range(2)] == [(2, 2), (3, 3)]
+    assert (waiting.holds(b"k"), waiting.size) == (False, 0)
+
+
 def test_many_small_snapshots_leave_few_segments_and_rewrite_little():
     waiting, stored, written = Waiting(), {}, 0
     for number in range(1024):
