@@ -14,7 +14,7 @@ from streamnb.kafka.interface import Batch, Cluster, OffsetGone, Part
 from streamnb.model import Model
 from streamnb.pipeline.dead_letters import DeadLetters
 from streamnb.pipeline.finish import FinishLine
-from streamnb.pipeline.lanes import Lane
+from streamnb.pipeline.lanes import Lane, in_order
 from streamnb.pipeline.learning import Learning, check_company
 from streamnb.pipeline.outcome import Explain, Outcome
 from streamnb.pipeline.scoring import Scoring
@@ -130,7 +130,8 @@ class Pipeline:
         if self._assignment is not None:
             self._begin(self._assignment)
         now = self._clock()
-        outcomes = [outcome for batch in batches if (outcome := self._apply(batch, now))]
+        due = in_order(self.lanes, batches, now)
+        outcomes = [outcome for batch in due if (outcome := self._apply(batch, now))]
         if self.source.labels and not 0 <= now - self._steer_time < STEER_SECONDS:
             self._steer(now)
         if not 0 <= now - self.checkpoint_time < self.settings.snapshot_every:

@@ -1,7 +1,12 @@
+import random
+from collections import Counter
+
 import pytest
 
 from streamnb.errors import StreamnbError
 from streamnb.pipeline import join
+from streamnb.pipeline.checks import check
+from streamnb.pipeline.logs import Narrator
 from tests.support.streams import class_counts, labels_of, make_events, without_label
 from tests.support.world import World
 
@@ -167,6 +172,74 @@ def test_a_label_is_about_the_latest_event_under_its_key(world):
     world.run()
     assert world.model().describe()["features"][0]["mean"] == {"a": 2}
     assert world.total("expired") == 2
+
+
+def reused_keys(rng, began):
+    """Records in order of time, and the right pairs. An event's x is its number."""
+    records, unlabelled_under, pairs = [], {}, []
+    for number in range(1500):
+        key, time = b"c%d" % rng.randrange(12), began + 5 * number
+        if key in unlabelled_under and rng.random() < 0.7:
+            pairs.append((rng.choice("abc"), unlabelled_under.pop(key)))
+            records.append((time, "labels", key, {"label": pairs[-1][0]}))
+        else:
+            unlabelled_under[key] = number
+            records.append((time, "events", key, {"x": number}))
+    return records, pairs
+
+
+@pytest.mark.parametrize("arrival", ["live", "events", "labels", "either"])
+@pytest.mark.parametrize("seed", range(4))
+def test_with_reused_keys_a_backlog_joins_as_the_live_stream_does_across_crashes(seed, arrival):
+    rng, world = random.Random(seed), World(2, seed, labels_topic="labels", snapshot_every=0.01)
+    records, pairs = reused_keys(rng, world.broker.now - DAY)
+    world.broker.favourite = arrival
+    for start in range(0, len(records), 300):
+        if arrival == "live":
+            with world.start(snapshot_every=0.5) as pipeline:
+                for record in records[start : start + 300]:
+                    world.send_at(*record)
+                    world.settle(pipeline)
+        else:
+            for record in records[start : start + 300]:
+                world.send_at(*record)
+    for _ in range(5):
+        with world.start() as pipeline:  # leaving takes no snapshot, as in a crash
+            for _ in range(rng.randrange(5, 25)):
+                pipeline.step()
+    world.run()
+    counts = Counter(label for label, _ in pairs)
+    means = {label: sum(x for y, x in pairs if y == label) / counts[label] for label in counts}
+    assert world.model().class_counts == counts
+    assert world.model().describe()["features"][0]["mean"] == pytest.approx(means, rel=1e-9)
+    assert (world.total("doubtful"), world.total("orphaned")) == (0, 0)
+
+
+def test_a_label_never_goes_to_the_event_that_replaced_its_own(world):
+    began = world.broker.now - DAY
+    for number in range(2):
+        world.send_at(began + 10 * number, "events", b"k", {"x": number})
+    world.run()
+    for delay in (1, 2):
+        world.send_at(began + delay, "labels", b"k", {"label": "a"})
+    world.run()
+    assert world.model().describe()["features"][0]["mean"] == {"a": 0}
+    assert (world.total("orphaned"), world.total("waiting_events")) == (1, 1)
+
+
+def test_a_label_that_may_be_a_repeat_is_counted_and_warned_of(world, caplog):
+    world.send_at(world.broker.now - 9, "labels", b"k", {"label": "a"})
+    world.send([(b"k", {"x": 1})])
+    Narrator().report(world.run(), "stopped")
+    assert world.total("doubtful") == 1
+    assert "If keys are reused" in caplog.text
+
+
+def test_check_names_the_wait_when_pairs_are_too_far_apart(world):
+    world.send_at(world.broker.now - 40 * DAY, "events", b"k", {"x": 1})
+    world.send([(b"k", {"label": "a"})], "labels")
+    [failure] = [each for each in check(world.settings(), world.cluster) if not each.ok]
+    assert "--label-wait" in failure.text
 
 
 def test_bad_labels_are_dead_lettered_and_their_events_still_wait(world):
