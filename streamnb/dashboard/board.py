@@ -20,7 +20,10 @@ from streamnb.pipeline.outcome import Outcome
 SILENCE_SECONDS = 30.0  # a source that is this late is stuck, as in a broker outage
 LATENCY_BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600, 3600)
 POINTS_IN_FRAME = 3  # a page that has missed more than these asks for the whole history
-JOIN_COUNTS = ("matched", "expired", "orphaned", "evicted", "waiting_events", "waiting_labels")
+JOIN_COUNTS = (
+    *("matched", "doubtful", "expired", "orphaned", "evicted"),
+    *("waiting_events", "waiting_labels"),
+)
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,7 @@ class _Checks:
             return Shard.restore(snapshot, store, None)
 
         shards = store.newest(restore)
+        store.check_whole(other for shard in shards.values() for other in shard.listed)
         committed = self._cluster.committed(settings.learner_group, source.parts())
         unsaved = [p for p in range(source.events.partitions) if p not in shards]
         source.check_unread(committed, unsaved, settings.learner_group, place)

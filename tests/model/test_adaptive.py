@@ -111,6 +111,18 @@ def test_late_labels_for_records_that_repeat_are_not_taken_for_prompt_ones():
     )
 
 
+@pytest.mark.lengthy
+def test_labels_later_than_its_memory_leave_the_steady_weights_to_score():
+    records = runs(130_000, length=3)
+    model = AdaptiveNaiveBayes()
+    truth, top = prequential(model, records, 80_000)
+    assert np.mean((truth == top)[90_000:]) > 0.68
+    x = records[0][0]
+    assert model.predict_proba_one(x) == pytest.approx(
+        model.settled().predict_proba_one(x), abs=0.02
+    )
+
+
 def test_the_recent_past_is_dropped_when_labels_dry_up():
     model = AdaptiveNaiveBayes()
     prequential(model, runs(3000))

@@ -6,6 +6,7 @@ import random
 import orjson
 import pytest
 
+from streamnb import AdaptiveNaiveBayes
 from streamnb.cli.app import printable
 from streamnb.errors import StreamnbError
 from streamnb.pipeline.checks import check
@@ -271,3 +272,14 @@ def test_event_text_cannot_forge_a_log_line_or_steer_a_terminal():
     record = logging.makeLogRecord({"msg": "a\nb\x1b[2J", "levelname": "INFO"})
     record.fields = {"field": "c\nd\x9b"}
     assert Formatter(False, printable).format(record).isprintable()
+
+
+def test_check_names_a_lost_seed(tmp_path):
+    seed = AdaptiveNaiveBayes()
+    seed.learn_one({"x": 1.0}, "a")
+    (tmp_path / "model").write_bytes(seed.to_bytes())
+    world = World(state=str(tmp_path / "state"))
+    world.send(GOOD)
+    world.run(model_file=tmp_path / "model")
+    next((tmp_path / "state").glob("seed-*")).unlink()
+    assert "lost every snapshot of the seed" in faults(world)["state"]

@@ -8,6 +8,7 @@ import { timeChart } from "./timechart.js";
 
 const JOIN = {
   matched: "Matched",
+  doubtful: "Of those, sure only if keys are unique",
   waiting_events: "Events waiting",
   waiting_labels: "Labels waiting",
   expired: "Events never labelled",

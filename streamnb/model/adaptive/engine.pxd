@@ -13,7 +13,7 @@ from streamnb.model.engine cimport Engine
 from streamnb.model.likelihoods.feature cimport Feature
 from streamnb.model.sums cimport Sums
 
-cdef Py_ssize_t PRIOR_TRACKS, ERRORS_PER_LOOK
+cdef Py_ssize_t PRIOR_TRACKS, ERRORS_PER_LOOK, MISSES_IN_A_TRY, MISSES_BETWEEN_TRIES
 cdef double EVERY_RECORD_UNTIL, LEAST_SHARE
 
 cdef class AdaptiveEngine(Engine):
@@ -25,7 +25,7 @@ cdef class AdaptiveEngine(Engine):
     cdef public list priors, tracks
     cdef list values
     cdef bytearray errors
-    cdef Py_ssize_t capacity, count, awaited_classes
+    cdef Py_ssize_t capacity, count, awaited_classes, misses
     cdef public double usual_weight, records_judged, lateness, unanswered, usual_unanswered
     cdef public bint following
 
@@ -47,7 +47,7 @@ cdef class AdaptiveEngine(Engine):
     cpdef int learn(self, object x, object y, double weight, object time, Sums shard) except -1
     @cython.locals(track=Track, relative=double)
     cdef int update(self, object x, Py_ssize_t c, double weight, object time) except -1
-    @cython.locals(known=Py_ssize_t, wrong=bint, prompt=bint)
+    @cython.locals(known=Py_ssize_t, wrong=bint, on_board=bint)
     cdef int train(self, Py_ssize_t c, double weight) except -1
     @cython.locals(track=Track)
     cdef int train_tracks(self) except -1
@@ -58,3 +58,6 @@ cdef class AdaptiveEngine(Engine):
     cpdef int fit_tracks(self) except -1
     @cython.locals(share=double, place=double)
     cdef bint is_due_a_step(self) noexcept
+    @cython.locals(known=Py_ssize_t)
+    cdef Py_ssize_t find_prediction(self, bint on_board) except -1
+    cdef bint remembers(self) noexcept

@@ -24,6 +24,8 @@ PRIOR_TRACKS = len(priors.FADES)
 ERRORS_PER_LOOK = drift.ERRORS_PER_LOOK
 EVERY_RECORD_UNTIL = 10_000.0
 LEAST_SHARE = 0.25
+MISSES_IN_A_TRY = 40_000
+MISSES_BETWEEN_TRIES = 400_000
 
 
 class AdaptiveEngine(Engine):
@@ -55,6 +57,8 @@ class AdaptiveEngine(Engine):
         self.awaited_classes = 0
         # The recent share of labels that did not answer the last prediction.
         self.lateness = 0.0
+        # Labels in a row whose prediction was not found.
+        self.misses = 0
         # Streamed predictions since the last label, and how many there usually are.
         self.unanswered = 0.0
         self.usual_unanswered = 0.0
@@ -199,42 +203,55 @@ class AdaptiveEngine(Engine):
             track.observe(c)
         if self.balance.wants(c):
             self.keep(x, c, relative)
-        self.following = True
+        self.following = self.remembers()
 
     def train(self, c: int, weight: float) -> None:
         """Judge the record before the sums have seen it."""
         board = self.board
-        known = self.context.classes
-        self.pending.delay = 0.0
-        prompt = self.is_awaited()
-        self.lateness += ((0.0 if prompt else 1.0) - self.lateness) * 0.01 + 1e-12
-        # When labels tend to be late, a record like the last one predicted is a coincidence.
-        if not prompt or self.lateness > 0.05:
-            self.put_aside()
-            if not prompt:
-                self.weigh()
-            known = 0
-            if not self.pending.is_empty():
-                known = self.pending.take(self.key(), board.recalled, self.live.rows(self.count))
-        self.pending.labels += 1.0
-        self.awaited_classes = 0
+        on_board = self.is_awaited()
+        known = self.find_prediction(on_board)
         admitted = self.balance.admit(self.context, c, weight)
         stepping = self.is_due_a_step()
-        wrong = False
         if c < known:
             self.live.blend(board, self.tracks, self.count, known, self.scores)
-            wrong = board.judge(self.scores, known, c, weight)
+            self.note_error(board.judge(self.scores, known, c, weight))
             if stepping:
                 self.live.train(board, self.tracks, self.count, known, self.pending.delay)
         elif known == 0:
             self.live.relax(self.tracks, self.count)
-        if self.context.records[c] > 0 and self.context.classes > 1:
-            if stepping or c >= known:
-                wrong_steadily = board.judge(board.steady, self.context.classes, c, weight)
-                wrong = wrong if c < known else wrong_steadily
-            self.note_error(wrong)
-            if admitted and stepping:
+        if stepping and self.context.records[c] > 0 and self.context.classes > 1:
+            if not on_board:
+                self.weigh()
+            wrong = board.judge(board.steady, self.context.classes, c, weight)
+            if c >= known:
+                self.note_error(wrong)
+            if admitted:
                 self.train_tracks()
+
+    def find_prediction(self, on_board: bool) -> int:
+        """Bring back what was recalled when the held record was predicted: its classes, or 0."""
+        known = self.context.classes
+        self.pending.delay = 0.0
+        self.lateness += ((0.0 if on_board else 1.0) - self.lateness) * 0.01 + 1e-12
+        # When labels tend to be late, a record like the last one predicted is a coincidence.
+        if not on_board or self.lateness > 0.05:
+            self.put_aside()
+            self.line_up()
+            known = 0
+            if not self.pending.is_empty():
+                if self.remembers():
+                    rows = self.live.rows(self.count)
+                    known = self.pending.take(self.key(), self.board.recalled, rows)
+                self.misses += 1
+        if known > 0:
+            self.misses = 0
+        self.pending.labels += 1.0
+        self.awaited_classes = 0
+        return known
+
+    def remembers(self) -> bool:
+        """Once labels have long outrun the memory of predictions, it is only tried now and then."""
+        return self.misses % MISSES_BETWEEN_TRIES < MISSES_IN_A_TRY
 
     def is_due_a_step(self) -> bool:
         """Weights that have long been trained need only a sample, unless labels are clumped."""
