@@ -6,7 +6,7 @@ import random
 import orjson
 import pytest
 
-from streamnb import AdaptiveNaiveBayes
+from streamnb import NaiveBayes
 from streamnb.cli.app import printable
 from streamnb.errors import StreamnbError
 from streamnb.pipeline.checks import check
@@ -275,7 +275,7 @@ def test_event_text_cannot_forge_a_log_line_or_steer_a_terminal():
 
 
 def test_check_names_a_lost_seed(tmp_path):
-    seed = AdaptiveNaiveBayes()
+    seed = NaiveBayes()
     seed.learn_one({"x": 1.0}, "a")
     (tmp_path / "model").write_bytes(seed.to_bytes())
     world = World(state=str(tmp_path / "state"))
