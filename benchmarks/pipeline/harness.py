@@ -33,7 +33,8 @@ def arguments(description, **defaults):
 def numeric_events(count):
     """The key, the event's JSON without its closing brace, and the label. Ten numeric features."""
     rng = np.random.default_rng(0)
-    labels = rng.integers(2, size=min(count, 50_000))
+    # With fewer distinct events, the model would take a late label for that of a recent twin.
+    labels = rng.integers(2, size=min(count, 400_000))
     rows = rng.normal(labels[:, None] * 0.6, 1, (len(labels), len(FEATURES)))
     bodies = [orjson.dumps(dict(zip(FEATURES, row, strict=True)))[1:-1] for row in rows.tolist()]
     names = [(b"ok", b"fraud")[label] for label in labels]

@@ -64,7 +64,7 @@ class Waiting:
         return len(self._segment_of)
 
     def holds(self, key: bytes) -> bool:
-        return key in self._segment_of or key in self._followers
+        return key in self._segment_of or (len(self._followers) > 0 and key in self._followers)
 
     def add(self, key: bytes, time: float, offset: int, value: bytes, note: bytes) -> None:
         if self._open.size >= SEGMENT_BYTES:
@@ -97,7 +97,7 @@ class Waiting:
     def drop_replaced(self, key: bytes, time: float) -> int:
         """Drop each record under a key whose follower had come by this time."""
         dropped = 0
-        while key in self._followers:
+        while self._followers and key in self._followers:
             followers = self._followers[key]
             second = 0 if key in self._segment_of else 1
             if second == len(followers) or self._time(followers[second]) > time:
@@ -108,7 +108,7 @@ class Waiting:
 
     def first_since(self, key: bytes) -> float:
         """When the first record under a key replaced an earlier one; -inf if it replaced none."""
-        if key in self._segment_of or key not in self._followers:
+        if not self._followers or key in self._segment_of or key not in self._followers:
             return -inf
         return self._time(self._followers[key][0])
 
@@ -185,7 +185,7 @@ class Waiting:
         self._segments.append(self._open)
 
     def _first_slot(self, key: bytes) -> Slot:
-        return key if key in self._segment_of else self._followers[key][0]
+        return key if not self._followers or key in self._segment_of else self._followers[key][0]
 
     def _record(self, slot: Slot) -> bytes:
         segment = self._segment_of[slot]
