@@ -144,8 +144,7 @@ class Sums:
         return bool(np.sum(feature.seen) <= TENTATIVE_RECORDS * self.context.unit)
 
     def make_strings(self, name: Hashable) -> Feature:
-        self.last_names, self.last_found = [], []
-        return self.add_feature(self.create(name, Strings))
+        return self.replace_feature(self.create(name, Strings))
 
     def hold_new(self, name: Hashable, kind: str | None, value: Any) -> None:
         if value is None:
@@ -170,6 +169,10 @@ class Sums:
         self.complements += feature.kind == "complement"
         return feature
 
+    def replace_feature(self, feature: Feature) -> Feature:
+        self.last_names, self.last_found = [], []
+        return self.add_feature(feature)
+
     def feature_like(self, name: Hashable, likelihood: type[Feature]) -> Feature:
         feature = self.features.get(name)
         return self.add_feature(self.create(name, likelihood)) if feature is None else feature
@@ -183,8 +186,7 @@ class Sums:
     def make_numeric(self, name: Hashable) -> Feature:
         feature: Any = self.features[name]
         if type(feature) in PROVISIONAL:
-            self.last_names, self.last_found = [], []
-            self.add_feature(feature.as_numbers(self.create(name, self.numbers)))
+            self.replace_feature(feature.as_numbers(self.create(name, self.numbers)))
         return self.features[name]
 
     def check_label(self, label: Any, newcomers: int) -> None:

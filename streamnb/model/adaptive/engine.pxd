@@ -2,7 +2,6 @@ import cython
 
 from libc cimport math
 
-from streamnb.model cimport logs
 from streamnb.model.adaptive.balance cimport Balance
 from streamnb.model.adaptive.board cimport Board
 from streamnb.model.adaptive.live cimport Live
@@ -31,12 +30,13 @@ cdef class AdaptiveEngine(Engine):
 
     cpdef int score(self, object x, dict shares) except -1
     cpdef tuple classify(self, object x)
-    @cython.locals(track=Track)
     cdef int weigh(self) except -1
+    @cython.locals(track=Track)
+    cdef int weigh_tracks(self) except -1
     @cython.locals(feature=Feature)
     cdef int line_up(self) except -1
     cdef int write_scores(self) except -1
-    @cython.locals(prior=PriorTrack, learned=double)
+    @cython.locals(prior=PriorTrack)
     cdef int apply_priors(self) except -1
     @cython.locals(track=Track)
     cdef int split_scores(self, dict shares) except -1

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from streamnb.model import logs
 from streamnb.model.adaptive import drift, priors, weights
 from streamnb.model.adaptive.balance import Balance
 from streamnb.model.adaptive.board import Board
@@ -91,6 +90,9 @@ class AdaptiveEngine(Engine):
     def weigh(self) -> None:
         """Put the steady scores of the record that the sums hold on the board."""
         self.line_up()
+        self.weigh_tracks()
+
+    def weigh_tracks(self) -> None:
         self.board.clear()
         for i in range(self.count):
             track: Track = self.tracks[i]
@@ -125,8 +127,7 @@ class AdaptiveEngine(Engine):
             self.decision.write_priors(self.probabilities)
             prior: PriorTrack = self.tracks[0]
             for c in range(self.context.classes):
-                learned = max(logs.ratio(self.context.weights[c], prior.total), -30.0)
-                self.scores[c] += self.probabilities[c] - learned
+                self.scores[c] += self.probabilities[c] - PRIOR_TRACKS * prior.second[c]
 
     def split_scores(self, shares: dict[Hashable, Floats]) -> None:
         classes = self.context.classes
@@ -221,7 +222,7 @@ class AdaptiveEngine(Engine):
             self.live.relax(self.tracks, self.count)
         if stepping and self.context.records[c] > 0 and self.context.classes > 1:
             if not on_board:
-                self.weigh()
+                self.weigh_tracks()
             wrong = board.judge(board.steady, self.context.classes, c, weight)
             if c >= known:
                 self.note_error(wrong)
