@@ -71,7 +71,7 @@ class Sums:
         return self.kinds.get(name, self.kind_of_all)
 
     def read(self, record: Any, learning: bool) -> None:
-        """Check and hold each value of a record. The sums do not change, even on an error."""
+        """Check and hold each value of a record. No sum changes, unless a kind `is_outvoted`."""
         x = record if type(record) is dict else as_dict(record)
         self.present = 0
         if self.newcomers:
@@ -141,7 +141,9 @@ class Sums:
     def is_tentative(self, feature: Feature) -> bool:
         if type(feature) not in (self.numbers, Flag) or self.kind_of(feature.name) is not None:
             return False
-        return bool(np.sum(feature.seen) <= TENTATIVE_RECORDS * self.context.unit)
+        # As a share of all the weight, since light or faded records are records all the same.
+        records = np.sum(feature.seen) * np.sum(self.context.records)
+        return bool(records <= TENTATIVE_RECORDS * np.sum(self.context.weights))
 
     def make_strings(self, name: Hashable) -> Feature:
         return self.replace_feature(self.create(name, Strings))

@@ -9,7 +9,7 @@ import pytest
 
 from streamnb import NaiveBayes
 from streamnb.model import MODELS, TooManyClassesError, limits, merge_models, tokens
-from tests.model.support import apart, assert_same_scores, feature_table, trained
+from tests.model.support import APART, assert_same_scores, feature_table, trained
 
 
 def phrases(count, seed=0):
@@ -110,8 +110,11 @@ def test_a_stray_first_number_gives_way_to_text(model_type, first):
         assert [model.predict_one({"country": c}) for c in ("DE", "FR")] == ["DE", "FR"]
 
 
-def test_an_established_number_never_gives_way():
-    model = apart()
+@pytest.mark.parametrize(("weight", "half_life"), [(1, None), (0.001, None), (1, 1)])
+def test_an_established_number_never_gives_way(weight, half_life):
+    model = NaiveBayes(half_life=half_life)
+    for x, y in APART:
+        model.learn_one({"x": x}, y, weight)
     for _ in range(100):
         with pytest.raises(ValueError, match="'x' needs a number"):
             model.learn_one({"x": "abc"}, "a")
