@@ -150,7 +150,7 @@ def test_labels_and_ids_are_never_lost_to_their_type(write):
         ("x,label\n12%,a\n15%,b\n", "'12%' is not a plain number"),
         ("x\tlabel\n1,234\ta\n", "'1,234' is not a plain number"),
         ("x;n;label\n1,5;12.000;a\n2,5;7;b\n", "'12.000' is not a plain number such as -1234,5"),
-        (gzip.compress(b"x,label\n" + b"1.5,a\n" * 9999)[:-20], "cannot read"),
+        (gzip.compress(b"x,label\n" + b"1.5,a\n" * 9999, mtime=0)[:-20], "cannot read"),
         (b"PK\x03\x04...", "save the table as CSV"),
     ],
     ids=lambda value: ascii(value)[:30],
