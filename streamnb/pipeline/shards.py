@@ -58,6 +58,7 @@ class Shards:
             )
         head = self.store.heads(self.store.names()).get(SEED)
         if head is None or head.records == 0:
+            self.store.newest(self._check)  # a seed in another pipeline's state would stay there
             now = self._clock()
             model = model.dated(now)  # or, with a half-life, it would never fade
             shard = Shard(partition=SEED, sums=model, epoch=head.epoch + 1 if head else 0)

@@ -326,6 +326,24 @@ def test_a_model_file_with_other_settings_is_refused(world, model_file):
         world.run(model_file=model_file, half_life=5)
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "cause"),
+    [
+        ({"model": "adaptive"}, {}, "other settings"),
+        ({}, {"input": "labels"}, "reads events, not labels"),
+    ],
+)
+def test_a_state_that_is_refused_gets_no_seed(tmp_path, model_file, first, second, cause):
+    world = World(state=str(tmp_path / "state"))
+    world.send(make_events(30))
+    world.run(**first)
+    before = set(world.store().names())
+    with pytest.raises(StreamnbError, match=cause):
+        world.run(model_file=model_file, **second)
+    assert set(world.store().names()) == before
+    assert world.run(**first).serving.records == 30
+
+
 def test_score_can_serve_a_model_file(world, model_file):
     world.send([(b"k", {"x": 0.5, "label": 1})])
     world.run("score", model_file=model_file)
