@@ -35,6 +35,23 @@ def test_alerts_are_not_repeated(broker, cluster, name):
         assert [line.split()[0] for line in alerts.log.splitlines()] == ["'e0'", "'e2'"]
 
 
+@pytest.mark.parametrize("client", ["confluent"])
+def test_no_alert_is_lost_when_predictions_come_out_of_order(broker, cluster, name):
+    def prediction(offset):
+        source = {"topic": "events", "partition": 0, "offset": offset}
+        return {"id": f"e{offset}", "probabilities": {"fraud": 1.0}, "source": source}
+
+    cluster.ensure_topic(name, 2)
+    for partition, offsets in enumerate([[0, 3, 1], [1, 2]]):
+        streams.send(cluster, name, map(prediction, offsets), partition)
+    for partition in 0, 1:
+        streams.send(cluster, name, [prediction(100 + partition) | {"id": "end"}], partition)
+    with program("alert_on_class.py", broker.bootstrap, name, "fraud", 0.9) as alerts:
+        alerts.until(lambda: alerts.log.count("end") == 2)
+        ids = sorted(line.split()[0].strip("'") for line in alerts.log.splitlines())
+    assert ids == ["e0", "e1", "e2", "e3", "end", "end"]
+
+
 def test_an_event_is_explained_from_a_state_directory(tmp_path):
     world = World(state=str(tmp_path))
     world.send(make_events(300))
