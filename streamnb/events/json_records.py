@@ -18,7 +18,7 @@ def parse_leniently(value: bytes, long_integer: Callable[[str], Any] = float) ->
     """
 
     def read_integer(digits: str) -> Any:
-        fits = len(digits) <= 20 and -(2**63) <= int(digits) < 2**64
+        fits = len(digits) <= 20 and _fits_64_bits(int(digits))
         return int(digits) if fits else long_integer(digits)
 
     try:
@@ -38,7 +38,7 @@ def parse_leniently(value: bytes, long_integer: Callable[[str], Any] = float) ->
 
 
 def as_json_values(value: Any) -> Any:
-    """The same value as a JSON event would hold it: decimals as floats, times and bytes as text."""
+    """The same value as a JSON event holds it: decimals as numbers, times and bytes as text."""
     return orjson.loads(orjson.dumps(value, _as_json_scalar, orjson.OPT_NON_STR_KEYS))
 
 
@@ -48,5 +48,18 @@ def too_deep() -> Refused:
 
 def _as_json_scalar(value: object) -> float | str:
     if isinstance(value, Decimal):
-        return float(value)
+        return _as_json_number(value)
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+def _as_json_number(decimal: Decimal) -> float | str:
+    """A whole number may be an id, so it keeps every digit: as text, if it is past 64 bits."""
+    if not decimal.is_finite() or decimal != (whole := int(decimal)):
+        return float(decimal)
+    if int(decimal.as_tuple().exponent) < 0 and abs(whole) <= 2**53:
+        return float(decimal)  # 17.00 stays of one type with 17.50
+    return whole if _fits_64_bits(whole) else f"{decimal.to_integral_value():f}"
+
+
+def _fits_64_bits(number: int) -> bool:
+    return -(2**63) <= number < 2**64

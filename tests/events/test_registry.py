@@ -76,6 +76,12 @@ def test_avro_with_logical_types(registry):
     assert decoder_for(registry.url).decode(value) == (5, features, "fraud")
 
 
+def test_a_decimal_id_in_avro_keeps_its_digits(registry):
+    whole = {"type": "bytes", "logicalType": "decimal", "precision": 19, "scale": 0}
+    value = avro(registry, avro_record("Order", id=whole), {"id": Decimal(2**53 + 1)})
+    assert decoder_for(registry.url).decode(value)[0] == 2**53 + 1
+
+
 def test_debezium_in_avro(registry):
     schema = avro_record("Envelope", before=["null", ROW], after=["null", "Row"], op="string")
     row = {"x": 1.5, "label": "a"}

@@ -69,6 +69,22 @@ def test_parquet_types_become_json_values(write):
     ]
 
 
+@pytest.mark.parametrize(
+    ("digits", "scale", "written"),
+    [
+        ("17", 0, "17"),
+        ("9007199254740993", 0, "9007199254740993"),
+        ("9007199254740993.00", 2, "9007199254740993"),
+        ("-123456789012345678901234567", 0, '"-123456789012345678901234567"'),
+        ("17.00", 2, "17.0"),
+    ],
+)
+def test_a_whole_decimal_keeps_its_digits(write, digits, scale, written):
+    table = pa.table({"id": pa.array([Decimal(digits)], pa.decimal128(38, scale))})
+    [(_, event_id, _, _)] = DataFile(write(parquet_bytes(table), "a.parquet"))
+    assert json.dumps(event_id) == written
+
+
 def test_the_index_that_pandas_saves_is_no_feature(tmp_path):
     pd.DataFrame({"x": [1, 2, 3]}, index=[9, 4, 7]).to_parquet(tmp_path / "a.parquet")
     assert list(read_rows(tmp_path / "a.parquet")) == [{"x": 1}, {"x": 2}, {"x": 3}]
