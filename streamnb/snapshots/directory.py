@@ -39,12 +39,7 @@ class DirectoryBlobs:
     def put(self, blobs: Mapping[str, bytes]) -> None:
         try:
             for name, data in blobs.items():
-                partial = self._path / f".{name}{PARTIAL}"
-                with open(partial, "wb") as file:
-                    file.write(data)
-                    file.flush()
-                    os.fsync(file.fileno())
-                partial.replace(self._path / name)
+                self._write(name, data)
             if blobs and os.name == "posix":
                 self._sync_directory()
         except OSError as error:
@@ -57,6 +52,19 @@ class DirectoryBlobs:
             with suppress(FileNotFoundError):
                 if time.time() - partial.stat().st_mtime > ABANDONED_SECONDS:
                     partial.unlink()
+
+    def _write(self, name: str, data: bytes) -> None:
+        partial = self._path / f".{name}{PARTIAL}"
+        try:
+            with open(partial, "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(self._path / name)
+        except BaseException:
+            with suppress(OSError):  # the first error is the one to report
+                partial.unlink()
+            raise
 
     def _sync_directory(self) -> None:
         directory = os.open(self._path, os.O_RDONLY)

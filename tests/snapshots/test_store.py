@@ -1,3 +1,4 @@
+import errno
 import os
 import time
 from dataclasses import replace
@@ -129,6 +130,16 @@ def test_a_directory_may_hold_other_files_and_loses_only_abandoned_writes(tmp_pa
     store.blobs.delete([])
     assert store.names() == []
     assert sorted(os.listdir(tmp_path)) == [f".new{PARTIAL}", "notes.txt"]
+
+
+def test_a_write_that_fails_leaves_no_file(tmp_path, monkeypatch):
+    def full_disk(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(StreamnbError, match="No space left"):
+        open_store(tmp_path).save([snapshot(1)])
+    assert os.listdir(tmp_path) == []
 
 
 def test_the_chunks_of_a_write_that_died_are_unseen_and_later_removed(monkeypatch):
