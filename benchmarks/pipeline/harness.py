@@ -13,7 +13,7 @@ import psutil
 from confluent_kafka.admin import AdminClient
 
 from streamnb.kafka import connect
-from streamnb.pipeline.replay import replay
+from streamnb.pipeline.feeding import send_at_rate
 from tests.support.broker import start_broker
 from tests.support.processes import Process
 from tests.support.streams import parts_of, size
@@ -88,7 +88,7 @@ class Bench:
     def fill(self, records, rate=None):
         """Send (topic, key, value) triples, in order."""
         writer = self.cluster.writer()
-        replay(([record] for record in records), writer, rate, lambda: False)
+        send_at_rate(([record] for record in records), writer, rate, lambda: False)
         writer.close()
 
     def labelled_topic(self, count, partitions=4):

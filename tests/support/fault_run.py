@@ -20,7 +20,7 @@ import orjson
 from streamnb.kafka import connect
 from streamnb.kafka.patience import Patience
 from streamnb.model import NaiveBayes
-from streamnb.pipeline.replay import replay
+from streamnb.pipeline.feeding import send_at_rate
 from streamnb.snapshots import Follower, open_store
 from tests.support import streams
 from tests.support.processes import Process
@@ -99,7 +99,7 @@ class FaultRun:
         writer, sent = self.cluster.writer(), 0
         while sent < len(self.items):
             due = self.items[sent : min(self.released, sent + share)]
-            sent += replay(due, writer, share, lambda: False)
+            sent += send_at_rate(due, writer, share, lambda: False)
             time.sleep(0.01)
         writer.close()
 

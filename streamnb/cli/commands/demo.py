@@ -18,9 +18,9 @@ from streamnb.dashboard.watcher import watch
 from streamnb.kafka.embedded import EmbeddedCluster
 from streamnb.kafka.patience import Patience
 from streamnb.pipeline import worker
+from streamnb.pipeline.feeding import Outgoing, send_at_rate
 from streamnb.pipeline.loop import Pipeline
 from streamnb.pipeline.outcome import Outcome
-from streamnb.pipeline.replay import Outgoing, replay
 from streamnb.settings import DashboardSettings, Settings
 
 TOPIC = "segments"
@@ -53,7 +53,7 @@ def main(settings: Settings) -> None:
             pipeline.step()
         writer, events = cluster.writer(), _events(pipeline, rate, lambda: patience.stopping)
         feeder = threading.Thread(
-            target=replay, args=(events, writer, rate, lambda: patience.stopping)
+            target=send_at_rate, args=(events, writer, rate, lambda: patience.stopping)
         )
         feeder.start()
         try:

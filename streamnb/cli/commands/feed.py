@@ -16,7 +16,7 @@ from streamnb.errors import StreamnbError
 from streamnb.events import Decoder
 from streamnb.files import DataFile
 from streamnb.kafka.patience import Patience
-from streamnb.pipeline.replay import Outgoing, replay
+from streamnb.pipeline.feeding import Outgoing, send_at_rate
 from streamnb.settings import Settings
 from streamnb.settings.pipeline import ConnectionSettings
 
@@ -49,7 +49,7 @@ def main(settings: Settings, file: File, partitions: Partitions = 4) -> None:
             partitions = cluster.ensure_topic(name, partitions).partitions
         writer = cluster.writer()
         try:
-            sent = replay(items(), writer, settings.rate, lambda: patience.stopping)
+            sent = send_at_rate(items(), writer, settings.rate, lambda: patience.stopping)
         finally:
             writer.close()
     print(f"Sent {min(sent, total):,} of {total:,} events to {topic}.")

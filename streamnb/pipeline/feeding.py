@@ -11,7 +11,7 @@ Outgoing = tuple[str, bytes | None, bytes]  # topic, key, value
 TICK_SECONDS = 0.01
 
 
-def replay(
+def send_at_rate(
     records: Iterable[list[Outgoing]],
     writer: Writer,
     rate: float | None,
