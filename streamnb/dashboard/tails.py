@@ -20,7 +20,6 @@ class Tail:
 
     def __init__(self, cluster: Cluster, topic: str) -> None:
         self.topic = topic
-        self.exists = False
         self.ends: dict[Part, int] = {}
         self._cluster = cluster
         self._new: dict[Part, range] = {}
@@ -28,7 +27,6 @@ class Tail:
     def advance(self) -> int:
         """Move to the present end, and tell how many offsets that passed."""
         topic = self._cluster.topic(self.topic)
-        self.exists = topic is not None
         ends = self._cluster.ends(
             [(self.topic, p) for p in range(topic.partitions if topic else 0)]
         )

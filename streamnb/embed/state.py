@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import Any, Self
 
@@ -56,11 +56,10 @@ class StoredLearner:
     def __exit__(self, error_type: object, *_: object) -> None:
         self.close()
 
-    def _claim(self, partitions: Collection[int] | None = None) -> None:
-        """Bring these partitions' shards, or all of them, up to their newest snapshots."""
+    def _claim(self) -> None:
+        """Bring every partition's shard up to its newest snapshot."""
         self._source.verify()
-        every = range(self._source.events.partitions)
-        self._learning.claim(every if partitions is None else partitions)
+        self._learning.claim(range(self._source.events.partitions))
 
     def _check_retention(self, offsets: Mapping[int, int]) -> None:
         topic = self._source.events.name

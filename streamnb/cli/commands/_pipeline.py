@@ -54,11 +54,11 @@ def open_cluster(settings: Settings, patience: Patience | None = None) -> Cluste
 
 
 @contextmanager
-def opened_store(place: str, settings: Settings, create: bool = False) -> Iterator[Store]:
+def opened_store(place: str, settings: Settings) -> Iterator[Store]:
     start_logging(settings)
     with ExitStack() as stack:
         cluster = stack.enter_context(open_cluster(settings)) if state_topic(place) else None
-        yield open_store(place, cluster, create)
+        yield open_store(place, cluster)
 
 
 @contextmanager
