@@ -10,15 +10,17 @@ from streamnb.snapshots import load
 
 
 def read_model(path: str | Path) -> Model:
-    """A model file or a snapshot directory, with its classes as text, as they are on the wire."""
+    """A model file or a snapshot directory: settled, and with its classes as on the wire."""
     try:
         model = load(path)
     except FileNotFoundError:
         raise StreamnbError(f"there is no model file or snapshot directory at {path}") from None
     except ModelFormatError as error:
         raise StreamnbError(str(error)) from None
-    is_text = all(isinstance(label, str) for label in model.classes)
-    return model if is_text else model.relabel(class_text)
+    try:
+        return model.relabel(class_text)
+    except ValueError as error:
+        raise StreamnbError(f"the model in {path} does not suit events: {error}") from None
 
 
 def settings_of(model: Model, settings: Settings) -> Settings:

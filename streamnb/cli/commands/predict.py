@@ -12,15 +12,15 @@ from streamnb.cli.commands._data import FileArgument, check_output
 from streamnb.cli.flags import with_settings
 from streamnb.cli.terminal import print_notes, progress_bar
 from streamnb.errors import StreamnbError, did_you_mean
-from streamnb.events import Decoder, class_text
+from streamnb.events import Decoder
 from streamnb.files import DataFile, FileError
 from streamnb.files.data_file import overlap
 from streamnb.files.learning import predict
 from streamnb.files.writing import replacing, write_csv, write_json_lines
 from streamnb.model import Model, merge_models
 from streamnb.model.sums import BAG_KINDS
+from streamnb.pipeline.model_file import read_model
 from streamnb.settings import EventSettings, Settings
-from streamnb.snapshots import load
 
 ModelArgument = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A model file, or a directory of snapshots.")
@@ -52,8 +52,8 @@ def main(model_path: ModelArgument, file: FileArgument, settings: Settings) -> N
 
 def _load(path: Path, settings: Settings) -> Model:
     changes = settings.model_dump(include=set(_DECISION_SETTINGS), exclude_none=True)
+    model = read_model(path)
     try:
-        model = load(path).relabel(class_text)
         # A merge keeps the first model's settings, and an empty model adds nothing.
         model = merge_models([model.clone(changes), model]) if changes else model
     except ValueError as error:
