@@ -5,12 +5,13 @@ from pathlib import Path
 from streamnb.errors import StreamnbError
 from streamnb.events import class_text
 from streamnb.model import Model, ModelFormatError
+from streamnb.pipeline.feature_names import with_text_names
 from streamnb.settings import ModelSettings, Settings
 from streamnb.snapshots import load
 
 
 def read_model(path: str | Path) -> Model:
-    """A model file or a snapshot directory: settled, and with its classes as on the wire."""
+    """A model file or a snapshot directory: settled, and with its names as on the wire."""
     try:
         model = load(path)
     except FileNotFoundError:
@@ -18,7 +19,7 @@ def read_model(path: str | Path) -> Model:
     except ModelFormatError as error:
         raise StreamnbError(str(error)) from None
     try:
-        return model.relabel(class_text)
+        return with_text_names(model).relabel(class_text)
     except ValueError as error:
         raise StreamnbError(f"the model in {path} does not suit events: {error}") from None
 

@@ -190,6 +190,15 @@ def test_predict_with_a_model_made_in_python(cli, write, tmp_path):
     assert result.err == ""
 
 
+def test_predict_with_a_model_fitted_on_an_array(cli, write, tmp_path):
+    model = NaiveBayes()
+    model.learn_many([[1.0, 5.0], [1.2, 5.5], [9.0, 5.1], [9.5, 5.2]], list("aabb"))
+    (tmp_path / "model").write_bytes(model.to_bytes())
+    path = write('{"0": 1.1, "1": 5}\n{"0": 9.1, "1": 5}\n', "rows.jsonl")
+    predictions = rows_of(cli("predict", tmp_path / "model", path).out)
+    assert [row["prediction"] for row in predictions] == ["a", "b"]
+
+
 def test_a_prediction_does_not_depend_on_the_other_rows(cli, write, tmp_path):
     rows = "True,ok\nFalse,fraud\nUnknown,ok\n" * 20
     cli("train", write(f"verified,label\n{rows}"), "-o", tmp_path / "model")

@@ -70,14 +70,14 @@ def _load(path: Path, settings: Settings) -> Model:
 
 def _decoder(model: Model, settings: Settings) -> Decoder:
     """Read only what the model knows, and as the model knows it, whatever this file looks like."""
-    kinds = {str(name): kind for name, kind in model.kinds.items()}
+    kinds = model.kinds
     # Columns of counts share one bag, which has a name of its own.
     bags = [kinds.pop(name) for name in BAG_KINDS if name in kinds]
     # The model was trained with another label or id if it has a feature of that name.
     taken = {name.casefold() for name in kinds}
     label, id = (f"({n})" if n.casefold() in taken else n for n in (settings.label, settings.id))
     if not isinstance(model.features, str):
-        kinds |= {str(name): kind for name, kind in (model.features or {}).items()}
+        kinds |= model.features or {}
     elif bags:
         return Decoder(label, id, settings.include, settings.exclude, bags[0])
     return Decoder(label, id, settings.include or kinds, settings.exclude, kinds)
