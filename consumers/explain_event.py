@@ -5,19 +5,21 @@ python consumers/explain_event.py STATE_DIRECTORY_OR_MODEL_FILE '{"amount": 980}
 
 import sys
 
-from streamnb import load
 from streamnb.events import Decoder
+from streamnb.pipeline.model_file import read_model
 
 
 def main(state: str, event: str) -> None:
-    model = load(state)
-    _, features, _ = Decoder().decode(event.encode())
+    model = read_model(state)
+    _, features, _ = Decoder(features=model.features).decode(event.encode())
     prediction, probabilities = model.classify_one(features)
     if prediction is None:
         sys.exit("nothing has been learned yet")
     print(f"{prediction!r} with probability {probabilities[prediction]:.3f}")
     for feature, log_odds in model.reasons_one(features, prediction):
-        print(f"  {log_odds:+6.2f}  {feature!r} = {features[str(feature)]!r}")
+        # Columns of counts share one feature, which is no field of the event.
+        value = f" = {features[str(feature)]!r}" if feature in features else ""
+        print(f"  {log_odds:+6.2f}  {feature!r}{value}")
 
 
 if __name__ == "__main__":

@@ -4,8 +4,10 @@ import sys
 from importlib.resources import files
 from pathlib import Path
 
+import orjson
 import pytest
 
+from streamnb import NaiveBayes
 from streamnb.events import Decoder
 from streamnb.files import read_rows
 from streamnb.pipeline.source import check_names
@@ -61,6 +63,23 @@ def test_an_event_is_explained_from_a_state_directory(tmp_path):
         verdict, weightiest, _ = explained.log.splitlines()
     assert verdict.startswith("'c' with probability")
     assert "'shop' = 'c'" in weightiest
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_counts_are_explained(tmp_path, nested):
+    def event(**counts):
+        return {"words": counts} if nested else counts
+
+    model = NaiveBayes({"words": "multinomial"} if nested else "multinomial")
+    model.learn_one(event(lunch=2), "ham")
+    model.learn_one(event(win=2), "spam")
+    (tmp_path / "model").write_bytes(model.to_bytes())
+    text = orjson.dumps(event(win=1)).decode()
+    with program("explain_event.py", tmp_path / "model", text) as explained:
+        explained.finish()
+        verdict, weightiest = explained.log.splitlines()
+    assert verdict == "'spam' with probability 0.750"
+    assert ("'words' = {'win': 1}" if nested else "(multinomial counts)") in weightiest
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("config/*.toml")), ids=lambda path: path.name)
