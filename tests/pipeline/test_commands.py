@@ -143,6 +143,23 @@ def test_lost_input_and_lost_state_stop_with_remedies_that_work(
     assert learned() == 100
 
 
+@pytest.mark.parametrize("client", ["confluent"])
+def test_feed_keys_an_event_by_an_id_that_lies_within(cluster, name, settings, streamnb, tmp_path):
+    rows = [
+        {"meta": {"id": "nested"}},
+        {"meta.id": "flat"},
+        {"op": "c", "after": {"meta": {"id": "wrapped"}}},
+        {"meta": {"id": "odd label"}, "label": [1]},
+        {"op": "d", "before": {"x": 1}, "after": None},
+    ]
+    (tmp_path / "rows.jsonl").write_bytes(b"\n".join(map(orjson.dumps, rows)))
+    streamnb("feed", tmp_path / "rows.jsonl", id="meta.id", **settings)
+    batches = list(streams.batches(cluster, name))
+    sent = {k: orjson.loads(v) for b in batches for k, v in zip(b.keys, b.values, strict=True)}
+    keys = b"nested", b"flat", b"wrapped", b"odd label", None
+    assert sent == dict(zip(keys, rows, strict=True))
+
+
 def test_feed_sends_nothing_from_a_file_with_a_bad_row(broker, name, streamnb, tmp_path):
     (tmp_path / "rows.jsonl").write_text('{"x": 1}\n{"x": \n')
     error = streamnb(

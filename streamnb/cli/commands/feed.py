@@ -13,7 +13,7 @@ import typer
 from streamnb.cli.commands._pipeline import open_cluster, stopped_by_signals
 from streamnb.cli.flags import with_settings
 from streamnb.errors import StreamnbError
-from streamnb.events import Decoder
+from streamnb.events import Decoder, Refused
 from streamnb.files import DataFile
 from streamnb.kafka.patience import Patience
 from streamnb.pipeline.feeding import Outgoing, send_at_rate
@@ -56,8 +56,20 @@ def main(settings: Settings, file: File, partitions: Partitions = 4) -> None:
 
 
 def _whole(data: DataFile, settings: Settings) -> Iterator[list[Outgoing]]:
+    # No field is taken for the label here: a row is sent as it is, whatever its label.
+    id_finder = Decoder("", settings.id, features=settings.features)
     for row in data.rows():
-        yield [(settings.input_topic, _key(row.get(settings.id)), orjson.dumps(row))]
+        yield [(settings.input_topic, _key(_id_in(row, id_finder)), orjson.dumps(row))]
+
+
+def _id_in(row: dict[str, Any], decoder: Decoder) -> Any:
+    """The id may be nested, or inside an envelope."""
+    if decoder.id in row:
+        return row[decoder.id]
+    try:
+        return decoder.split(row)[0]
+    except Refused:
+        return None
 
 
 def _split(data: DataFile, settings: Settings) -> Iterator[list[Outgoing]]:
