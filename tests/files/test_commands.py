@@ -1,3 +1,4 @@
+import cProfile
 import csv
 import io
 import json
@@ -158,6 +159,29 @@ def test_predict_checks_the_file_against_the_model(cli, write, model_file):
         assert message in result.err
         assert result.out == ""
     assert "data.csv" in cli("predict", write(SMALL), model_file, status=1).err
+
+
+def test_a_wrong_wide_file_is_refused_in_linear_work(cli, write, tmp_path):
+    def calls(width):
+        model = NaiveBayes()
+        model.learn_one({f"f{n}": 1.0 for n in range(width)}, "a")
+        (tmp_path / "model").write_bytes(model.to_bytes())
+        path = write(",".join(f"g{n}" for n in range(width)) + "\n" + ",".join("1" * width))
+        with cProfile.Profile() as profile:
+            assert "none of the model's" in cli("predict", tmp_path / "model", path, status=1).err
+        return sum(entry.callcount for entry in profile.getstats())
+
+    calls(1)  # imports
+    assert calls(2000) < 11 * calls(200)
+
+
+@pytest.mark.parametrize(("feature", "column"), [("a.b.c", "a"), ("a", "a.b.c")])
+def test_a_feature_may_lie_under_a_column_or_above_it(cli, write, tmp_path, feature, column):
+    model = NaiveBayes()
+    model.learn_one({feature: 1.0, "ab": 1.0}, "a")
+    (tmp_path / "model").write_bytes(model.to_bytes())
+    result = cli("predict", tmp_path / "model", write(f"{column},other\n1,2\n"))
+    assert result.err.strip().endswith("features of the model: ab")
 
 
 def test_csv_output_is_safe_in_a_spreadsheet(cli, write, tmp_path):
