@@ -6,6 +6,7 @@ from typing import Any
 
 from streamnb.dashboard.allowance import Allowance
 from streamnb.dashboard.classes import ClassNumbers
+from streamnb.model.limits import MAX_CLASSES
 from streamnb.scoring import Scorecard
 
 Judged = tuple[str, str | None, dict[str, float]]  # label, prediction, probabilities
@@ -45,6 +46,9 @@ class Quality:
         means = {name: summary[name] for name in ("accuracy", "log_loss")} | summary["baselines"]
         totals = {"sampled": count} | {name: (mean or 0) * count for name, mean in means.items()}
         before, self._taken = self._taken, totals
+        # A scorer learns nothing, so no limit on classes keeps out labels that are ids.
+        if len(summary["per_class"]) > MAX_CLASSES:
+            self._card, self._taken = Scorecard(), {}
         return {name: round(total - before.get(name, 0), 4) for name, total in totals.items()}
 
 

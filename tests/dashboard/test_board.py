@@ -1,5 +1,7 @@
 """A board inside a pipeline, checked against the topics and scikit-learn."""
 
+import tracemalloc
+from collections import Counter
 from itertools import pairwise
 from math import log
 
@@ -9,10 +11,11 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 from streamnb.dashboard.board import Health
-from streamnb.dashboard.classes import MOST_CLASSES
+from streamnb.dashboard.classes import MOST_CLASSES, ClassNumbers
 from streamnb.dashboard.feed import FEED_LENGTH
 from streamnb.dashboard.history import SPANS
 from streamnb.dashboard.model_view import ModelView
+from streamnb.dashboard.quality import Quality
 from streamnb.model import MODELS
 from streamnb.pipeline.outcome import Outcome, Refusal
 from tests.dashboard.support import (
@@ -168,3 +171,18 @@ def test_a_loop_that_has_stopped_polling_is_not_ready(world):
         assert board.waiting_for() is None
         world.broker.now += 60
         assert "Kafka" in board.waiting_for()
+
+
+def test_labels_that_are_ids_take_no_more_memory_as_they_go_on():
+    quality, totals, sizes = Quality(ClassNumbers()), Counter(), []
+    tracemalloc.start()
+    try:
+        for second in range(30):
+            ids = [f"{second}-{number}" for number in range(999)]
+            quality.add([(label, "a", {"a": 1.0}) for label in ["a", *ids]], second)
+            totals.update(quality.take_sums())
+            sizes.append(tracemalloc.get_traced_memory()[0])
+    finally:
+        tracemalloc.stop()
+    assert max(sizes[20:]) < 1.2 * max(sizes[:10])
+    assert (totals["sampled"], totals["accuracy"], totals["previous_label"]) == (30_000, 30, 0)
