@@ -4,6 +4,7 @@ Nothing is deleted, so either can be undone by a rollback.
 """
 
 import logging
+from collections.abc import Collection
 from dataclasses import replace
 
 from streamnb.errors import StreamnbError
@@ -74,8 +75,7 @@ def _passing_by(old: Snapshot, head: Snapshot, stored: set[str]) -> Snapshot:
     place = head if head.offset >= old.offset and head.labels_offset >= old.labels_offset else old
     if place is old and not old.segments <= stored:
         log.warning("the records that waited for labels in %s are no longer kept", old.name)
-        counts = old.counts | {"waiting_events": 0, "waiting_labels": 0}
-        place = replace(old, waiting={}, counts=counts)
+        place = _with_nothing_waiting(old)
     return replace(
         old,
         origin=replace(head.origin, label=old.origin.label),
@@ -93,19 +93,25 @@ def reset(
     """Start the learners afresh; or, with `keep_model`, only mend their offsets."""
     if settings.model_file:
         settings = settings_of(read_model(settings.model_file), settings)
+    kept: dict[int, Snapshot] = {}
+    if keep_model:
+        kept = open_store(settings.state_place, cluster).newest(lambda snapshot: snapshot)
+        if not kept:
+            raise StreamnbError(
+                f"{settings.state_place} holds no snapshots, so there is no model to keep"
+            )
+        settings = _with_labels_of(kept.values(), settings, cluster)
     source = Source(cluster, settings.input_topic, settings.labels_topic)
     origin = source.origin(settings.label)
     store = open_store(settings.state_place, cluster, create=True)
     history = by_partition(store.names())
-    kept = store.newest(lambda snapshot: snapshot) if keep_model else {}
-    if keep_model and not kept:
-        raise StreamnbError(f"{store} holds no snapshots, so there is no model to keep")
     serving = next(iter(kept.values())).shard() if kept else settings.new_model()
     starts, ends = cluster.starts(source.parts()), cluster.ends(source.parts())
     snapshots = []
     for partition in sorted({*history, *range(source.events.partitions)}):
         empty = Shard(partition=partition, sums=serving.new_shard())
         old = kept.get(partition) or empty.snapshot(serving.new_shard(), Origin(), now)[0]
+        old = old if source.labels else _with_nothing_waiting(old)
         offsets = [0, 0]
         if 0 <= partition < source.events.partitions:
             first, last = source.pair(starts, partition), source.pair(ends, partition)
@@ -119,7 +125,6 @@ def reset(
                 origin=Origin() if partition == SEED else origin,
                 offset=offsets[0],
                 labels_offset=offsets[1],
-                waiting=old.waiting if source.labels else {},
                 began=0.0 if partition in history and partition not in kept else old.began,
                 shards=sorted(history),
             )
@@ -138,6 +143,29 @@ def reset_scorers(settings: Settings, cluster: Cluster, to_end: bool) -> dict[in
     offsets = {part: min(max(starts[part], reached.get(part, 0)), ends[part]) for part in parts}
     cluster.set_committed(group, offsets)
     return {partition: offset for (_, partition), offset in offsets.items()}
+
+
+def _with_labels_of(kept: Collection[Snapshot], settings: Settings, cluster: Cluster) -> Settings:
+    """These settings, with the state's label and labels topic where they were not given."""
+    # A labels topic that was added reaches an idle partition's snapshot only later.
+    origins = [each.origin for each in sorted(kept, key=lambda each: each.name.millis)]
+    stored = {
+        name: value
+        for origin in origins
+        for name, value in (("label", origin.label), ("labels_topic", origin.labels_topic))
+        if value and name not in settings.model_fields_set
+    }
+    if (topic := stored.get("labels_topic")) and cluster.topic(topic) is None:
+        raise StreamnbError(
+            f"the state was learned with the labels topic {topic}, which does not exist. Name "
+            "another with --labels-topic, or pass --no-labels-topic"
+        )
+    return settings.model_copy(update=stored)
+
+
+def _with_nothing_waiting(snapshot: Snapshot) -> Snapshot:
+    counts = {name: n for name, n in snapshot.counts.items() if not name.startswith("waiting_")}
+    return replace(snapshot, waiting={}, counts=counts)
 
 
 def _next_epoch(names: list[Name]) -> int:

@@ -20,6 +20,7 @@ def check_origin(snapshot: Snapshot, now: Origin, fingerprint: str, store: str) 
     elif differs("label"):
         problem = f"was learned with the label {then.label!r}, not {now.label!r}"
         remedy = f"Give each pipeline its own --group and --state, or run {AFRESH}, or {KEEP}"
+        remedy += f", with --label {now.label}"
     elif snapshot.fingerprint != fingerprint:
         problem = "was learned under other settings (model, features or half_life)"
         remedy = f"Go back to them, or use another --group and --state, or run {AFRESH}"
@@ -28,7 +29,8 @@ def check_origin(snapshot: Snapshot, now: Origin, fingerprint: str, store: str) 
         remedy = f"Check --bootstrap, or run {AFRESH}, or {KEEP}"
     elif then.labels_topic and then.labels_topic != now.labels_topic:
         problem = f"was learned with --labels-topic {then.labels_topic}"
-        remedy = f"Pass that again, or run {AFRESH}, or {KEEP}"
+        flag = f"--labels-topic {now.labels_topic}" if now.labels_topic else "--no-labels-topic"
+        remedy = f"Pass that again, or run {AFRESH}, or {KEEP}, with {flag}"
     elif differs("topic_id") or differs("labels_topic_id"):
         topic = now.topic if differs("topic_id") else now.labels_topic
         problem = f"has offsets in a topic {topic} that has since been deleted and created again"

@@ -106,6 +106,8 @@ def test_feed_check_run_list_and_roll_back(cluster, name, settings, streamnb, tm
     streamnb("run", exit_at_end=True, **late)
     assert streamnb("inspect", json=True, **settings)["classes"] == {"a": 40, "b": 20}
     assert "FAIL  state" in streamnb("check", fails=True, **settings)
+    assert "60 records" in streamnb("reset", "--keep-model", "--no-labels-topic", **settings)
+    streamnb("run", exit_at_end=True, label="class", **settings)
 
 
 def test_lost_input_and_lost_state_stop_with_remedies_that_work(

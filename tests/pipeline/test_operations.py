@@ -189,6 +189,37 @@ def test_reset_with_the_model_goes_on_in_a_smaller_new_topic(world):
     assert world.run().serving.class_counts == class_counts(GOOD + LATER)
 
 
+def test_reset_with_the_model_keeps_the_label_that_is_not_restated(world):
+    world.send(GOOD)
+    world.run(label="shop")
+    do_reset(world, keep_model=True)
+    assert world.run(label="shop").serving.records == 100
+    do_reset(world, keep_model=True, label="label")
+    assert world.run().serving.records == 100
+
+
+def test_reset_with_the_model_keeps_the_labels_topic_and_what_waits(world):
+    world.send(map(without_label, GOOD))
+    world.send(labels_of(GOOD[:40]), "labels")
+    world.run(labels_topic="labels")
+    do_reset(world, keep_model=True)
+    world.send(labels_of(GOOD[40:]), "labels")
+    assert world.run(labels_topic="labels").counts["labels"] == 60
+    assert world.model().class_counts == class_counts(GOOD)
+
+
+def test_reset_drops_a_labels_topic_only_when_told_to(world):
+    world.send(map(without_label, GOOD))
+    world.run(labels_topic="labels")
+    del world.broker.topics["labels"]
+    with pytest.raises(StreamnbError, match="--no-labels-topic"):
+        do_reset(world, keep_model=True)
+    assert world.total("waiting_events") == 100
+    do_reset(world, keep_model=True, labels_topic=None)
+    assert world.total("waiting_events") == 0
+    assert world.run().counts["events"] == 0
+
+
 def test_reset_of_scorers_goes_on_after_retention(world):
     world.send(GOOD, partition=0)
     world.run("learn")

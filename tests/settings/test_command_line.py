@@ -13,7 +13,7 @@ COMMANDS = sorted(path.stem for path in Path(commands.__file__).parent.glob("[!_
 # These describe one act, and a forgotten config or variable must not change what it does.
 ONE_OFF_FLAGS = {
     "feed": {"partitions"},
-    "reset": {"keep-model", "scorers", "to-end"},
+    "reset": {"keep-model", "no-labels-topic", "scorers", "to-end"},
     "rollback": {"replay", "to"},
 }
 

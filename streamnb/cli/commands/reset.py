@@ -15,6 +15,10 @@ KeepModel = Annotated[
     typer.Option("--keep-model", help="Keep what was learned; go on from the nearest offsets."),
 ]
 ToEnd = Annotated[bool, typer.Option("--to-end", help="Pass by all that the input now holds.")]
+NoLabelsTopic = Annotated[
+    bool,
+    typer.Option("--no-labels-topic", help="Give up late labels, and the events that await one."),
+]
 Scorers = Annotated[
     bool, typer.Option("--scorers", help="Mend the offsets of `score`, and leave the model alone.")
 ]
@@ -25,9 +29,12 @@ def main(
     settings: Settings,
     keep_model: KeepModel = False,
     to_end: ToEnd = False,
+    no_labels_topic: NoLabelsTopic = False,
     scorers: Scorers = False,
 ) -> None:
     start_logging(settings)
+    if no_labels_topic:
+        settings = settings.model_copy(update={"labels_topic": None})
     _ = settings.input_topic, settings.new_model()  # refuse bad settings before connecting
     with open_cluster(settings) as cluster:
         if scorers:
