@@ -1,7 +1,7 @@
 import cython
 
 cdef object _pack, _unpack
-cdef Py_ssize_t _HEADER_BYTES, OVERHEAD_BYTES, FOLLOWER_BYTES
+cdef Py_ssize_t _HEADER_BYTES, OVERHEAD_BYTES, FOLLOWER_BYTES, LONG_QUEUE
 
 cdef Py_ssize_t _size(slot, bytes record) except -1
 
@@ -31,7 +31,7 @@ cdef class Waiting:
     @cython.locals(segment=Segment)
     cdef bytes _record(self, slot)
 
-    @cython.locals(dropped=Py_ssize_t, second=Py_ssize_t, followers=list)
+    @cython.locals(dropped=Py_ssize_t, second=Py_ssize_t)
     cpdef Py_ssize_t drop_replaced(self, bytes key, double time) except -1
     cpdef double first_since(self, bytes key)
 

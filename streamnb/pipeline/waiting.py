@@ -7,6 +7,7 @@ segments it uses, with one bit per record that says whether it still waits. Comp
 import struct
 import zlib
 from base64 import b64decode, b64encode
+from collections import deque
 from collections.abc import Callable, Container, Mapping
 from math import inf
 
@@ -18,6 +19,7 @@ from streamnb.snapshots.names import Name, parse, segment_name
 SEGMENT_BYTES = 4 << 20
 OVERHEAD_BYTES = 190  # what Python spends on a waiting record, beyond its own bytes
 FOLLOWER_BYTES = 300  # and more on one that came while another waited under its key
+LONG_QUEUE = 64  # a list is slow to shorten from the front, and a deque takes 600 bytes at least
 
 # A follower's offset is stored as its complement, which is negative.
 _HEADER = struct.Struct("<dqIII")  # time, offset, and the lengths of key, value and note
@@ -56,7 +58,7 @@ class Waiting:
     def __init__(self) -> None:
         self.size = 0
         self._segment_of: dict[Slot, Segment] = {}
-        self._followers: dict[bytes, list[Slot]] = {}
+        self._followers: dict[bytes, list[Slot] | deque[Slot]] = {}
         self._open = Segment()
         self._segments = [self._open]
 
@@ -199,7 +201,10 @@ class Waiting:
         self._segment_of[slot] = segment
         segment.records[slot] = record
         if isinstance(slot, tuple):
-            self._followers.setdefault(slot[0], []).append(slot)
+            followers = self._followers.setdefault(slot[0], [])
+            followers.append(slot)
+            if len(followers) == LONG_QUEUE and isinstance(followers, list):
+                self._followers[slot[0]] = deque(followers)
         size = _size(slot, record)
         segment.size += size
         self.size += size

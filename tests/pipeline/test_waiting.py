@@ -1,5 +1,7 @@
+import tracemalloc
 from math import inf
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -72,3 +74,29 @@ def test_many_small_snapshots_leave_few_segments_and_rewrite_little():
         written += sum(len(segment.records) for segment in save(waiting, stored))
         assert len(waiting.references()) <= 10
     assert written < 1024 * 10  # against 1024 * 512 for saving everything each time
+
+
+def test_a_long_queue_under_one_key_keeps_its_order_through_a_restart():
+    before, stored = Waiting(), {}
+    for offset in range(1000):
+        before.add(b"k", float(offset), offset, b"value", b"")
+    assert before.drop_replaced(b"k", 100) == 100
+    save(before, stored)
+    waiting = Waiting()
+    waiting.restore(before.references(), stored.__getitem__)
+    assert (waiting.drop_oldest(200, inf), waiting.first_since(b"k")) == (100, 200)
+    assert [waiting.take(b"k")[1] for _ in range(800)] == list(range(200, 1000))
+    assert (waiting.holds(b"k"), waiting.size) == (False, 0)
+
+
+@pytest.mark.parametrize("per_key", [1, 2, 100, 20_000])
+def test_waiting_records_take_no_more_memory_than_they_are_charged(per_key):
+    waiting = Waiting()
+    tracemalloc.start()
+    try:
+        for offset in range(20_000):
+            waiting.add(b"%08d" % (offset // per_key), 0.0, offset, b"value", b"")
+        used = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+    assert used <= waiting.size
