@@ -13,6 +13,8 @@ from streamnb.embed.events import OnRefused, Prediction
 from streamnb.embed.records import RecordLearner
 from streamnb.errors import StreamnbError
 from streamnb.events import Refused
+from streamnb.settings import Settings
+from streamnb.settings.sources import normalise
 
 __all__ = ["Learner", "score"]
 
@@ -55,13 +57,14 @@ class Learner(RecordLearner, BaseSink):
         **settings: Any,
     ) -> None:
         properties = app.config.broker_address.as_librdkafka_dict()
+        given = normalise(Settings, settings, "the flags")
         of_app = {
             "bootstrap": properties.pop("bootstrap.servers"),
-            "client_properties": properties,
             "input": topic.name,
             "group": app.config.consumer_group,
         }
-        RecordLearner.__init__(self, of_app | settings, on_refused)
+        given["client_properties"] = properties | (given.get("client_properties") or {})
+        RecordLearner.__init__(self, of_app | given, on_refused)
         BaseSink.__init__(self, on_client_connect_success=lambda: None)
         self._applied = False
         self._in_checkpoint = False

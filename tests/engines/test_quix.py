@@ -16,6 +16,8 @@ from tests.support import streams
 from tests.support.streams import make_events
 
 quixstreams = pytest.importorskip("quixstreams")
+from quixstreams.kafka import ConnectionConfig  # noqa: E402
+
 from streamnb.quix import Learner, score  # noqa: E402
 
 
@@ -134,3 +136,13 @@ def test_a_learner_takes_one_dataframe(new_app, state):
         learner.apply(sdf)
         with pytest.raises(StreamnbError, match="apply this learner once"):
             learner.apply(sdf)
+
+
+def test_client_properties_add_to_those_of_the_application(broker, topic, state, tmp_path):
+    connection = ConnectionConfig(
+        bootstrap_servers=broker.bootstrap, sasl_username="payments", sasl_password="old"
+    )
+    app = quixstreams.Application(connection, consumer_group=topic, state_dir=tmp_path / "quix")
+    own = {"linger.ms": "1", "sasl.password": "new"}
+    with Learner(app, app.topic(topic), state=state, client_properties=own) as learner:
+        assert learner.settings.plain_properties() == own | {"sasl.username": "payments"}
