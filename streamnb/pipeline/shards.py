@@ -48,6 +48,7 @@ class Shards:
         self._new_join = new_join
         self._clock = clock
         self._released: dict[int, Shard] = {}
+        self._is_merged = False  # whether `serving` is the sum of the shards that we now hold
 
     def seed(self, model: Model) -> None:
         """Start from a trained model. It is stored as one more shard, and so counts once."""
@@ -72,7 +73,7 @@ class Shards:
         held = self._released | self.owned
         if any(p in heads and heads[p].epoch > shard.epoch for p, shard in held.items()):
             # The weights that it learned from the undone records must go too.
-            self.serving = self.serving.new_shard()
+            self.serving, self._is_merged = self.serving.new_shard(), False
         # What is in memory is still good if nobody has saved the partition since we did.
         self.owned = {
             partition: shard
@@ -81,8 +82,11 @@ class Shards:
         }
         self._released = {}
         absent = set(partitions) - self.owned.keys()
+        if absent or len(self.owned) < len(held):
+            self._is_merged = False
         self.owned |= self.store.newest(self._restore, lambda name: name.partition in absent)
-        self.others.refresh(ignore=partitions)
+        if self.others.refresh(ignore=partitions):
+            self._is_merged = False
         self.store.check_whole(self.others.expected.union(*(s.listed for s in self.owned.values())))
         new = sorted(absent - self.owned.keys())
         offsets = first(new) if first and new else {}
@@ -90,14 +94,15 @@ class Shards:
             shard = Shard(partition=partition, sums=self.serving.new_shard(), join=self._new_join())
             shard.offset, shard.labels_offset = offsets.get(partition, (0, 0))
             self.owned[partition] = shard
-        self._merge()
+        if not self._is_merged:
+            self.merge()
         if new:
             self.save(new)
 
     def release(self) -> None:
         """Own nothing. Call `save` first, unless another process may own the partitions already."""
         self._released |= self.owned
-        self.owned = {}
+        self.owned, self._is_merged = {}, False
 
     def save(self, partitions: Collection[int] | None = None) -> bool:
         """Write a snapshot of each shard that has changed, or that does not list all the others.
@@ -136,12 +141,14 @@ class Shards:
 
     def refresh(self) -> None:
         if self.others.refresh(ignore=self.owned):
-            self._merge()
+            self.merge()
 
-    def _merge(self) -> None:
+    def merge(self) -> None:
+        """Call it after changing a shard's sums by other means than `serving.learn_with`."""
         shards = [*self.others.shards.values(), *(shard.sums for shard in self.owned.values())]
         if shards:
             self.serving.adopt(merge_models(shards))
+        self._is_merged = not self._released
 
     def _restore(self, snapshot: Snapshot) -> Shard:
         self._check(snapshot)

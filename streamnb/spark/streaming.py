@@ -56,12 +56,12 @@ class Learner(StoredLearner):
             self._claim()
             self._is_new = False
             self._add(self._sum_up(batch))
+            self._shards.merge()
             if not self._save():
                 raise StreamnbError(
                     f"the state in {self._shards.store} was reset or rolled back during a batch. "
                     "Start the query again"
                 )
-            self._claim()  # this merges the shards into the model
 
     def _sum_up(self, batch: DataFrame) -> list[Row]:
         offsets = {number: shard.offset for number, shard in self._shards.owned.items()}

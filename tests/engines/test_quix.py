@@ -4,6 +4,7 @@ import pytest
 
 from streamnb import embed
 from streamnb.errors import StreamnbError
+from streamnb.pipeline import shards
 from tests.engines.support import (
     BAD_RECORDS,
     assert_learned_once,
@@ -93,6 +94,16 @@ def test_a_shard_that_another_instance_saved_meanwhile(new_app, cluster, topic, 
     app, source = new_app(commit_every=100, commit_interval=600)
     assert len(learn(app, source, state, 200, lambda sdf: sdf.update(overtake))) == 200
     assert_learned_once(stored(state), events)
+
+
+def test_shards_are_not_merged_again_if_nobody_else_saved(
+    new_app, cluster, topic, state, monkeypatch
+):
+    merges, merge = [], shards.merge_models
+    monkeypatch.setattr(shards, "merge_models", lambda models: merges.append(1) or merge(models))
+    streams.send(cluster, topic, make_events(100))
+    learn(*new_app(commit_every=10), state, 100)
+    assert (len(merges), stored(state).records) == (1, 100)
 
 
 def test_lost_records_and_lost_state_are_named(new_app, broker, cluster, topic, state, tmp_path):
