@@ -17,6 +17,7 @@ from streamnb.settings import Settings
 from streamnb.snapshots import Snapshot, open_store, state_topic
 from streamnb.snapshots.names import SEED
 from streamnb.snapshots.origin import check_origin
+from streamnb.snapshots.runs import members
 from streamnb.snapshots.topic import check_policy
 
 SAMPLE_RECORDS = 2000
@@ -90,7 +91,7 @@ class _Checks:
             return Shard.restore(snapshot, store, None)
 
         shards = store.newest(restore)
-        store.check_whole(other for shard in shards.values() for other in shard.listed)
+        store.check_whole(members(shard.listed for shard in shards.values()))
         committed = self._cluster.committed(settings.learner_group, source.parts())
         unsaved = [p for p in range(source.events.partitions) if p not in shards]
         source.check_unread(committed, unsaved, settings.learner_group, place)

@@ -15,6 +15,7 @@ from streamnb.pipeline.source import Source
 from streamnb.settings import Settings
 from streamnb.snapshots import Origin, Snapshot, Store, open_store
 from streamnb.snapshots.names import SEED, Name, by_partition, new_name
+from streamnb.snapshots.runs import joined, runs_of
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +84,7 @@ def _passing_by(old: Snapshot, head: Snapshot, stored: set[str]) -> Snapshot:
         labels_offset=max(old.labels_offset, head.labels_offset),
         counts=place.counts,
         waiting=place.waiting,
-        shards=sorted({*old.shards, *head.shards}),
+        shards=joined(old.shards + head.shards),
     )
 
 
@@ -107,7 +108,7 @@ def reset(
     history = by_partition(store.names())
     serving = next(iter(kept.values())).shard() if kept else settings.new_model()
     starts, ends = cluster.starts(source.parts()), cluster.ends(source.parts())
-    snapshots = []
+    snapshots, listed = [], runs_of(history)
     for partition in sorted({*history, *range(source.events.partitions)}):
         empty = Shard(partition=partition, sums=serving.new_shard())
         old = kept.get(partition) or empty.snapshot(serving.new_shard(), Origin(), now)[0]
@@ -126,7 +127,7 @@ def reset(
                 offset=offsets[0],
                 labels_offset=offsets[1],
                 began=0.0 if partition in history and partition not in kept else old.began,
-                shards=sorted(history),
+                shards=listed,
             )
         )
     store.save(snapshots)

@@ -1,7 +1,7 @@
 """One partition's state in memory, and its way to and from a snapshot."""
 
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 
 from streamnb.model import Model
@@ -9,6 +9,7 @@ from streamnb.pipeline.join import Join
 from streamnb.pipeline.waiting import Segment, Waiting
 from streamnb.snapshots import Origin, Snapshot, Store
 from streamnb.snapshots.names import new_name
+from streamnb.snapshots.runs import Runs, joined
 
 
 @dataclass(kw_only=True)
@@ -57,9 +58,9 @@ class Shard(Cursor):
         return self.saved is None or self.saved.name.progress != self.progress
 
     @property
-    def listed(self) -> set[int]:
+    def listed(self) -> Runs:
         """The shards that its last snapshot says are stored."""
-        return set(self.saved.shards if self.saved else ())
+        return self.saved.shards if self.saved else ()
 
     def waiting(self) -> dict[str, Waiting]:
         if self.join is None:
@@ -72,7 +73,7 @@ class Shard(Cursor):
         origin: Origin,
         now: float,
         stored: Container[str] = (),
-        shards: Iterable[int] = (),
+        shards: Runs = (),
     ) -> tuple[Snapshot, list[Segment]]:
         """A snapshot, and the segments that it needs and that are not among the `stored`."""
         name = new_name(self.partition, self.epoch, self.progress, now, self.sums.records)
@@ -90,6 +91,6 @@ class Shard(Cursor):
             {**+self.counts, **{f"waiting_{side}": len(each) for side, each in sides.items()}},
             {side: waiting.references() for side, waiting in sides.items()},
             self.saved.began if self.saved else now,
-            sorted(shards),
+            joined(shards + self.listed),
         )
         return snapshot, segments

@@ -22,6 +22,7 @@ from streamnb.pipeline.waiting import Segment
 from streamnb.snapshots import Follower, Origin, Snapshot, Store
 from streamnb.snapshots.names import SEED
 from streamnb.snapshots.origin import check_origin
+from streamnb.snapshots.runs import joined, members, runs_of
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +71,7 @@ class Shards:
     def claim(self, partitions: Collection[int], first: FirstOffsets | None = None) -> None:
         """Own exactly these partitions. One that was never saved gets an empty snapshot."""
         heads = self.store.heads(self.store.names())
-        held = self._released | self.owned
+        partitions, held = set(partitions), self._released | self.owned
         if any(p in heads and heads[p].epoch > shard.epoch for p, shard in held.items()):
             # The weights that it learned from the undone records must go too.
             self.serving, self._is_merged = self.serving.new_shard(), False
@@ -81,13 +82,15 @@ class Shards:
             if partition in partitions and shard.saved and shard.saved.name == heads.get(partition)
         }
         self._released = {}
-        absent = set(partitions) - self.owned.keys()
+        absent = partitions - self.owned.keys()
         if absent or len(self.owned) < len(held):
             self._is_merged = False
         self.owned |= self.store.newest(self._restore, lambda name: name.partition in absent)
         if self.others.refresh(ignore=partitions):
             self._is_merged = False
-        self.store.check_whole(self.others.expected.union(*(s.listed for s in self.owned.values())))
+        self.store.check_whole(
+            self.others.expected | members(s.listed for s in self.owned.values())
+        )
         new = sorted(absent - self.owned.keys())
         offsets = first(new) if first and new else {}
         for partition in new:
@@ -119,14 +122,16 @@ class Shards:
         if foreign := {heads[p] for p, name in ours.items() if heads.get(p, name) != name}:
             self.store.newest(self._check, foreign.__contains__)
         # Even an idle shard is written again when others have appeared, so that it lists them.
+        listed = runs_of(heads)
         changed = [
             shard
             for shard in current
-            if shard.changed or shard.partition not in heads or heads.keys() - shard.listed
+            if shard.changed
+            or shard.partition not in heads
+            or joined(listed + shard.listed) != shard.listed
         ]
         taken = [
-            shard.snapshot(self.serving, self._origin, now, stored, heads.keys() | shard.listed)
-            for shard in changed
+            shard.snapshot(self.serving, self._origin, now, stored, listed) for shard in changed
         ]
         segments = [segment for _, needed in taken for segment in needed]
         self.store.save([snapshot for snapshot, _ in taken], _in_groups(segments))

@@ -8,6 +8,7 @@ from streamnb.errors import StreamnbError
 from streamnb.model import Model, merge_models
 from streamnb.snapshots.format import Snapshot
 from streamnb.snapshots.names import Name
+from streamnb.snapshots.runs import Runs, members
 from streamnb.snapshots.store import MissingShards, Store
 
 log = logging.getLogger(__name__)
@@ -26,13 +27,13 @@ class Follower:
         self.names: dict[int, Name] = {}
         self.shards: dict[int, Model] = {}
         self.counts: dict[int, dict[str, int]] = {}
-        self._listed: dict[int, list[int]] = {}
+        self._listed: dict[int, Runs] = {}
         self._warning = ""
 
     @property
     def expected(self) -> set[int]:
         """The shards that these snapshots say are stored."""
-        return {partition for listed in self._listed.values() for partition in listed}
+        return members(self._listed.values())
 
     def refresh(self, ignore: Container[int] = ()) -> bool:
         """Read the snapshots that are new, but for these partitions. Tell if there were any."""

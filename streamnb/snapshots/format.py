@@ -10,9 +10,10 @@ import orjson
 from streamnb.errors import StreamnbError
 from streamnb.model import Model, ModelFormatError, from_bytes
 from streamnb.snapshots.names import Name
+from streamnb.snapshots.runs import Runs, joined
 
 MAGIC = b"SNBSTATE"
-VERSION = 1
+VERSION = 2
 _PREFIX = struct.Struct("<8sHI")  # magic, version, length of the JSON header
 _CHECKSUM = struct.Struct("<I")  # CRC-32 of all that comes before it
 
@@ -48,7 +49,7 @@ class Snapshot:
     waiting: dict[str, dict[str, str]] = field(default_factory=dict)
     began: float = 0.0  # when this shard was first stored; 0 if that is not known
     # The partitions, and the seed, that had been stored before this was: none may go missing.
-    shards: list[int] = field(default_factory=list)
+    shards: Runs = ()
 
     @property
     def segments(self) -> set[str]:
@@ -68,8 +69,11 @@ class Snapshot:
     def from_bytes(name: Name, data: bytes) -> "Snapshot":
         header, model = unseal(name, data)
         try:
+            # Format 1 lists the shards one by one.
+            listed = [(n, n) if isinstance(n, int) else n for n in header.get("shards", ())]
+            header["shards"] = joined(listed)
             return Snapshot(name, Origin(**header.pop("origin")), model=model, **header)
-        except (KeyError, TypeError):
+        except (KeyError, TypeError, ValueError):
             raise Damaged(f"{name} has a header that is not a snapshot's") from None
 
 
@@ -86,9 +90,9 @@ def unseal(name: Name, data: bytes) -> tuple[dict[str, Any], bytes]:
     if _CHECKSUM.unpack_from(data, end)[0] != zlib.crc32(memoryview(data)[:end]):
         raise Damaged(f"{name} fails its checksum")
     _, version, length = _PREFIX.unpack_from(data)
-    if version != VERSION:
+    if not 1 <= version <= VERSION:
         # Not damage: falling back to an older snapshot would hide that streamnb is out of date.
-        raise StreamnbError(f"{name} has format {version}; this streamnb reads format {VERSION}")
+        raise StreamnbError(f"{name} has format {version}; this streamnb reads up to {VERSION}")
     try:
         header = orjson.loads(data[_PREFIX.size : _PREFIX.size + length])
     except orjson.JSONDecodeError:

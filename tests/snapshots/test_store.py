@@ -12,6 +12,7 @@ from streamnb.snapshots import format as formats
 from streamnb.snapshots.directory import PARTIAL
 from streamnb.snapshots.names import SEED, new_name, parse
 from streamnb.snapshots.retention import DAY, HOUR, expendable
+from streamnb.snapshots.runs import members, runs_of
 from tests.support.memory import Crash, MemoryBroker, MemoryCluster
 
 
@@ -39,6 +40,14 @@ def test_names_and_snapshots_round_trip():
         assert Snapshot.from_bytes(original.name, original.to_bytes()) == original
 
 
+def test_shards_are_listed_as_runs():
+    shards = runs_of([5, 0, SEED, 1, 3, 6])
+    assert shards == ((-1, 1), (3, 3), (5, 6))
+    assert members([shards, ((0, 0), (2, 3))]) == {-1, 0, 1, 2, 3, 5, 6}
+    original = replace(snapshot(1), shards=shards)
+    assert Snapshot.from_bytes(original.name, original.to_bytes()) == original
+
+
 def test_any_changed_or_missing_byte_is_noticed():
     original = snapshot(3)
     data = original.to_bytes()
@@ -53,9 +62,9 @@ def test_any_changed_or_missing_byte_is_noticed():
 def test_a_newer_format_is_not_mistaken_for_damage(store, monkeypatch):
     store.save([snapshot(1)])
     with monkeypatch.context() as future:
-        future.setattr(formats, "VERSION", 2)
+        future.setattr(formats, "VERSION", 99)
         store.save([snapshot(2)])
-    with pytest.raises(StreamnbError, match="has format 2"):
+    with pytest.raises(StreamnbError, match="has format 99"):
         newest(store)
 
 
