@@ -6,6 +6,7 @@ from typing import Any
 from streamnb.events import Decoder, Refused
 from streamnb.events.decoder import Event
 from streamnb.model import Model
+from streamnb.model.limits import TooManyClassesError
 
 Value = bytes | str | Mapping[str, Any]
 Prediction = dict[str, Any]
@@ -35,4 +36,7 @@ def predict(model: Model, event: Event, reasons: int) -> Prediction:
 
 
 def as_refusal(error: ValueError) -> Refused:
-    return error if isinstance(error, Refused) else Refused("bad-value", str(error))
+    if isinstance(error, Refused):
+        return error
+    reason = "too-many-classes" if isinstance(error, TooManyClassesError) else "bad-value"
+    return Refused(reason, str(error))

@@ -53,13 +53,13 @@ class RecordLearner(StoredLearner):
             if self._on_refused:
                 self._on_refused(refusal, original)
             if shard is not None:
-                self._note_refusals(1, partition, offset, refusal.reason, refusal.detail)
+                self._note_refusal(partition, offset, refusal.reason, refusal.detail)
         if shard is not None:
             shard.offset = offset + 1
             shard.counts["events"] += 1
             if fate:
                 shard.counts[fate] += 1
-            self._seen += 1
+            self._count(1, fate == "refused")
         return prediction
 
     def _seconds(self, partition: int, millis: int) -> float:

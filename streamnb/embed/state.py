@@ -10,9 +10,9 @@ from typing import Any, Self
 from streamnb.errors import StreamnbError
 from streamnb.kafka import connect
 from streamnb.model import Model
-from streamnb.pipeline.dead_letters import FIRST_RECORDS, WINDOW_RECORDS
 from streamnb.pipeline.learning import Learning
 from streamnb.pipeline.loop import OUTAGE_SECONDS
+from streamnb.pipeline.refusal_limit import RefusalLimit
 from streamnb.pipeline.source import Source, check_names
 from streamnb.settings import load_settings
 from streamnb.snapshots.names import by_partition
@@ -27,8 +27,9 @@ class StoredLearner:
             raise StreamnbError("only `streamnb run` and `streamnb learn` join a labels topic")
         check_names(settings)
         self._lock = threading.RLock()
-        self._seen = self._refused = 0  # since the last full window of records
-        self._example, self._is_news = "", False
+        self._seen = self._refused = 0  # since the last save
+        self._limit = RefusalLimit(settings.max_refused)
+        self._example = ""
         with ExitStack() as stack:
             cluster = connect(settings.bootstrap, settings.client, settings.plain_properties())
             self._cluster = stack.enter_context(cluster)
@@ -79,12 +80,15 @@ class StoredLearner:
                     f"`{self._learning.remedy}` to go on without them"
                 )
 
-    def _note_refusals(
-        self, count: int, partition: int, offset: int, reason: str, detail: str
-    ) -> None:
-        self._refused += count
-        self._is_news = True
-        self._example = f"partition {partition} offset {offset} ({reason}): {detail!r:.1000}"
+    def _note_refusal(self, partition: int, offset: int, reason: str, detail: str) -> None:
+        """Keep an example of the records that are about to be counted."""
+        if not self._limit.breach:
+            self._example = f"partition {partition} offset {offset} ({reason}): {detail!r:.1000}"
+
+    def _count(self, records: int, refused: int) -> None:
+        self._seen += records
+        self._refused += refused
+        self._limit.count(records, refused)
 
     def _save(self) -> bool:
         """False means that a reset or a rollback has replaced some of the shards."""
@@ -94,17 +98,15 @@ class StoredLearner:
 
     def _review_refusals(self) -> None:
         """Stop before a snapshot passes by a stream that has changed its form."""
-        seen, refused = self._seen, self._refused
-        summary = f"{refused:,} of the last {seen:,} records, such as {self._example}"
-        has_learned = any(shard.counts["learned"] for shard in self._shards.owned.values())
-        enough = WINDOW_RECORDS if has_learned else FIRST_RECORDS
-        if seen >= enough and refused > seen * self.settings.max_refused:
+        if not any(shard.counts["learned"] for shard in self._shards.owned.values()):
+            self._limit.judge_early()
+        if self._limit.breach:
             raise StreamnbError(
-                f"stopped, having refused {summary}. Mend the settings and start again from "
-                "the last snapshot, or pass them by with max_refused=1"
+                f"stopped, having refused {self._limit.breach}, such as {self._example}. Mend the "
+                "settings and start again from the last snapshot, or pass them by with "
+                "max_refused=1"
             )
-        if seen >= WINDOW_RECORDS:
-            self._seen = self._refused = 0
-        if self._is_news:
-            log.warning("refused %s", summary)
-            self._is_news = False
+        if self._refused:
+            share = f"{self._refused:,} of the last {self._seen:,} records"
+            log.warning("refused %s, such as %s", share, self._example)
+        self._seen = self._refused = 0

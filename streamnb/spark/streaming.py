@@ -18,6 +18,7 @@ from streamnb.kafka.interface import Batch
 from streamnb.kafka.patience import Patience
 from streamnb.model import Model, from_bytes, merge_models
 from streamnb.pipeline.loop import OUTAGE_SECONDS
+from streamnb.pipeline.refusal_limit import WINDOW_RECORDS
 from streamnb.pipeline.times import RecordClock
 from streamnb.pipeline.worker import Worker
 from streamnb.settings import Settings
@@ -88,9 +89,10 @@ class Learner(StoredLearner):
             shard, counts = owned[report["partition"]], report["counts"]
             shard.sums, shard.offset = merged[shard.partition], max(shard.offset, report["offset"])
             shard.counts.update(counts)
-            self._seen += counts["events"]
             if counts["refused"]:
-                self._note_refusals(counts["refused"], shard.partition, *report["example"])
+                self._note_refusal(shard.partition, *report["example"])
+            for records, refused in report["windows"]:
+                self._count(records, refused)
 
 
 class _Tally:
@@ -98,7 +100,7 @@ class _Tally:
 
     def __init__(self, topic: str, partition: int, serving: Model, decoder: Decoder) -> None:
         self.report: dict[str, Any] = {"topic": topic, "partition": partition, "offset": 0}
-        self.report["counts"] = Counter()
+        self.report |= {"counts": Counter(), "windows": []}
         self.sums = serving.new_shard()
         self._serving = serving
         self._clock = RecordClock(serving.half_life) if serving.half_life else None
@@ -112,6 +114,10 @@ class _Tally:
         times = self._clock.seconds(stamps, time.time()) if self._clock else None
         outcome = self._worker.events(batch, times, self._serving, self.sums, None)
         report["counts"].update(outcome.counts)
+        refused = {refusal.offset for refusal in outcome.refusals}
+        for start in range(0, len(offsets), WINDOW_RECORDS):
+            window = offsets[start : start + WINDOW_RECORDS]
+            report["windows"].append((len(window), len(refused.intersection(window))))
         report["first"] = min(report.get("first", offsets[0]), *offsets)
         report["offset"] = max(report["offset"], max(offsets) + 1)
         for refusal in outcome.refusals[:1]:

@@ -15,6 +15,7 @@ from kafka import KafkaConsumer
 import streamnb
 from streamnb.embed import Learner
 from streamnb.errors import StreamnbError
+from streamnb.model.limits import MAX_CLASSES
 from streamnb.pipeline.operations import reset
 from streamnb.settings import load_settings
 from tests.engines.support import (
@@ -128,6 +129,26 @@ def test_a_stream_that_has_changed_its_form_is_not_passed_by(settings, cluster, 
         pass
     with Learner(**settings) as again:
         assert again.assign([0]) == {0: 0}
+
+
+def test_a_change_of_form_is_not_hidden_by_the_good_records_before_it(settings, cluster, topic):
+    streams.send(cluster, topic, [*make_events(300), *[(b"k", b"a,b")] * 2700], partition=0)
+    learner = Learner(**settings)
+    learner.assign([0])
+    process(learner, messages(cluster, topic))
+    with pytest.raises(StreamnbError, match=r"refused 1,000 of .*invalid-json"), learner:
+        pass
+    assert stored(settings["state"]).records == 0
+
+
+def test_a_label_past_the_limit_on_classes_is_refused_as_such(settings, cluster, topic):
+    labelled = [(b"k", {"label": number}) for number in range(MAX_CLASSES + 1)]
+    streams.send(cluster, topic, labelled, partition=0)
+    errors = []
+    with Learner(**settings, model="plain", on_refused=lambda e, _: errors.append(e)) as learner:
+        learner.assign([0])
+        process(learner, messages(cluster, topic))
+    assert [error.reason for error in errors] == ["too-many-classes"]
 
 
 def test_an_event_may_stand_in_for_the_value_or_be_passed_by(settings, records):

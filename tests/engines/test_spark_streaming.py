@@ -111,3 +111,10 @@ def test_the_program_is_exact_through_a_kill(spark, spark_environment, settings,
     with Learner(**settings) as learner:
         run(spark, settings, tmp_path / "checkpoint", learner)
     assert_learned_once(stored(state), events)
+
+
+def test_a_change_of_form_within_a_batch_fails_it(spark, settings, cluster, topic):
+    streams.send(cluster, topic, [*make_events(300), *[(b"k", b"a,b")] * 2700], partition=0)
+    with Learner(**settings) as learner, pytest.raises(StreamnbError, match="refused 1,000 of"):
+        learner(from_kafka(spark.read, settings), 0)
+    assert stored(settings["state"]).records == 0
