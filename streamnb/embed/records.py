@@ -1,7 +1,6 @@
 """Scoring and then learning one record at a time, each offset once."""
 
 import time
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +8,6 @@ from streamnb.embed.events import OnRefused, Prediction, Value, as_refusal, deco
 from streamnb.embed.state import StoredLearner
 from streamnb.events import Decoder, Skipped
 from streamnb.pipeline.shard import Shard
-from streamnb.pipeline.times import RecordClock
 
 
 class RecordLearner(StoredLearner):
@@ -20,7 +18,6 @@ class RecordLearner(StoredLearner):
         self._topic = self.settings.input_topic
         self._reasons = self.settings.reasons
         self._half_life = self.settings.half_life or 0.0
-        self._clocks: dict[int, RecordClock] = defaultdict(lambda: RecordClock(self._half_life))
 
     def _step(
         self,
@@ -43,7 +40,7 @@ class RecordLearner(StoredLearner):
                     "offset": offset,
                 }
                 if shard is not None and event[2] is not None:
-                    when = self._seconds(partition, millis) if self._half_life else None
+                    when = self._seconds(shard, millis) if self._half_life else None
                     serving.learn_with(shard.sums, event[1], event[2], when)
                     fate = "learned"
         except Skipped:
@@ -62,5 +59,5 @@ class RecordLearner(StoredLearner):
             self._count(1, fate == "refused")
         return prediction
 
-    def _seconds(self, partition: int, millis: int) -> float:
-        return self._clocks[partition].seconds([millis], time.time())[0]
+    def _seconds(self, shard: Shard, millis: int) -> float:
+        return shard.clock.seconds([millis], time.time(), self._half_life)[0]

@@ -25,7 +25,7 @@ class Feed:
     """A partition of one topic."""
 
     part: Part
-    clock: RecordClock | None
+    clock: RecordClock
     heard: float  # when it last delivered, or was resumed
     paused: bool = False
 
@@ -38,11 +38,12 @@ class Lane:
     ) -> None:
         self.cursor = cursor
         self._reader = reader
+        self._leap = leap
         # Labels read and not yet applied, with when they came. The offset has not passed them.
         self._deferred: deque[tuple[Batch, float]] = deque()
         self._feeds = [
-            Feed((topic, cursor.partition), RecordClock(leap) if leap else None, now)
-            for topic in topics
+            Feed((topic, cursor.partition), clock, now)
+            for topic, clock in zip(topics, (cursor.clock, RecordClock()), strict=False)
         ]
 
     def offsets(self) -> Mapping[Part, int]:
@@ -96,7 +97,10 @@ class Lane:
         # Exactness does not rest on a client never delivering a record twice.
         batch.drop_before(cursor.offset if is_events else cursor.labels_offset)
         if batch.values:
-            times = feed.clock.seconds(batch.times, now) if feed.clock else None
+            times = None
+            if self._leap:
+                trust_last = self._trusts_last(batch, is_events and bool(serving.half_life))
+                times = feed.clock.seconds(batch.times, now, self._leap, trust_last)
             if is_events:
                 outcome = worker.events(batch, times, serving, cursor.sums, cursor.join)
             else:
@@ -113,6 +117,13 @@ class Lane:
         else:
             cursor.labels_offset = max(cursor.labels_offset, batch.next_offset)
         return outcome
+
+    def _trusts_last(self, batch: Batch, ages_the_model: bool) -> bool:
+        """A join needs the newest record's own time, or its other half would seem too far off."""
+        if self.cursor.join is None:
+            return False
+        end = self._reader.end(self._feeds[0].part)
+        return not (ages_the_model and end is not None and end > batch.next_offset)
 
     def steer(self, now: float) -> Counter[str]:
         """Hold back the side of the join that is ahead, expire the rest, and give its counts."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from streamnb.model import Model
 from streamnb.pipeline.join import Join
+from streamnb.pipeline.times import RecordClock
 from streamnb.pipeline.waiting import Segment, Waiting
 from streamnb.snapshots import Origin, Snapshot, Store
 from streamnb.snapshots.names import new_name
@@ -20,6 +21,7 @@ class Cursor:
     offset: int = 0
     labels_offset: int = 0
     counts: Counter[str] = field(default_factory=Counter)
+    clock: RecordClock = field(default_factory=RecordClock)  # of the events
     sums: Model | None = None
     join: Join | None = None
     saved: Snapshot | None = None  # the last one written or restored, without its model
@@ -39,6 +41,7 @@ class Shard(Cursor):
             offset=snapshot.offset,
             labels_offset=snapshot.labels_offset,
             counts=Counter(snapshot.counts),
+            clock=RecordClock(snapshot.clock),
             sums=snapshot.shard(),
             join=join,
             saved=replace(snapshot, model=b""),
@@ -92,5 +95,6 @@ class Shard(Cursor):
             {side: waiting.references() for side, waiting in sides.items()},
             self.saved.began if self.saved else now,
             joined(shards + self.listed),
+            self.clock.state,
         )
         return snapshot, segments

@@ -50,6 +50,7 @@ class Snapshot:
     began: float = 0.0  # when this shard was first stored; 0 if that is not known
     # The partitions, and the seed, that had been stored before this was: none may go missing.
     shards: Runs = ()
+    clock: list[float] = field(default_factory=list)  # what the next event's stamp is judged by
 
     @property
     def segments(self) -> set[str]:

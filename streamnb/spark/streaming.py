@@ -103,7 +103,7 @@ class _Tally:
         self.report |= {"counts": Counter(), "windows": []}
         self.sums = serving.new_shard()
         self._serving = serving
-        self._clock = RecordClock(serving.half_life) if serving.half_life else None
+        self._clock = RecordClock()
         self._worker = Worker(decoder, topic, False, 0, Patience(OUTAGE_SECONDS))
 
     def learn(self, rows: pa.RecordBatch) -> None:
@@ -111,7 +111,8 @@ class _Tally:
         offsets, values, stamps = (rows[name].to_pylist() for name in ("offset", "value", "millis"))
         keys: list[bytes | None] = [None] * len(values)
         batch = Batch(report["topic"], report["partition"], 0, offsets, keys, values, stamps)
-        times = self._clock.seconds(stamps, time.time()) if self._clock else None
+        half_life = self._serving.half_life
+        times = self._clock.seconds(stamps, time.time(), half_life) if half_life else None
         outcome = self._worker.events(batch, times, self._serving, self.sums, None)
         report["counts"].update(outcome.counts)
         refused = {refusal.offset for refusal in outcome.refusals}

@@ -269,6 +269,20 @@ def test_forgetting_goes_by_the_records_times(settings, records):
         assert learner.model.predict_proba_one({})["new"] == pytest.approx(2 / 3)
 
 
+@pytest.mark.parametrize("wrong", ["today", "none"])
+@pytest.mark.parametrize("restart", [False, True])
+def test_one_wrong_stamp_in_a_backlog_does_not_age_the_model(settings, records, wrong, restart):
+    today = records[0].timestamp
+    for record in records:
+        record.timestamp = today - 365 * 86_400_000
+    records[50].timestamp = today if wrong == "today" else -1
+    for part in (records[:50], records[50:]) if restart else (records,):
+        with Learner(**settings, model="plain", half_life=600) as learner:
+            learner.assign([0])
+            process(learner, part)
+    assert_learned_once(learner.model, events_in(records))
+
+
 def test_misuse_is_named(settings, records, broker):
     with Learner(**settings) as learner:
         with pytest.raises(StreamnbError, match="call its `subscribe`"):

@@ -238,6 +238,18 @@ def test_one_stamp_in_the_far_future_does_not_wipe_the_model(position):
     assert moments(world.model()) == pytest.approx(moments(oracle), abs=1e-3)
 
 
+@pytest.mark.parametrize("labels_topic", [None, "labels"])
+def test_todays_stamp_at_the_end_of_a_batch_does_not_age_a_backlog(labels_topic):
+    world, events = World(partitions=1, batch_records=1), make_events(20)
+    for number, event in enumerate(events):
+        world.send_at(world.broker.now - (0 if number == 10 else 3e7), "events", b"k", event)
+    world.run(half_life=600, labels_topic=labels_topic)
+    oracle = NaiveBayes()
+    for event in events:
+        oracle.learn_one(features(event), event["label"])
+    assert moments(world.model()) == pytest.approx(moments(oracle))
+
+
 def test_an_observer_sees_each_batch_in_detail(world):
     events, outcomes = make_events(100), []
     world.send([*events, (b"k", b"?")])
