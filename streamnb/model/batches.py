@@ -9,16 +9,19 @@ import reprlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 from typing import Any, TypeVar
 
 import numpy as np
 
-from streamnb.model import limits, values
+from streamnb.model import curves, limits, values
 from streamnb.model.arrays import Floats, Indices, head
 from streamnb.model.engine import Engine
-from streamnb.model.likelihoods import IGNORE, KINDS, gaussian, likelihood_for, numeric
+from streamnb.model.likelihoods import IGNORE, KINDS, numeric
 from streamnb.model.likelihoods.gaussian import Gaussian
-from streamnb.model.sums import BAG_KINDS, SHARED_BAGS, SHARED_FLAGS, Sums
+from streamnb.model.moments import Moments
+from streamnb.model.reader import KIND_OF_BAG, SHARED_BAGS, SHARED_FLAGS
+from streamnb.model.sums import Sums
 from streamnb.model.tables import CELLS_PER_BLOCK, Table, dense
 
 T = TypeVar("T")
@@ -36,7 +39,7 @@ def fit_table(sums: Sums, table: Table, learning: bool) -> None:
     names = [*table.numeric, *table.others]
     known = sums.features.keys()
     # Scoring skips unknown features, so the wrong table would give the prior in silence.
-    if not learning and names and known and known.isdisjoint([*names, *BAG_KINDS]):
+    if not learning and names and known and known.isdisjoint([*names, *KIND_OF_BAG]):
         raise ValueError(
             f"X has none of the model's features: its columns are {reprlib.repr(names)}, "
             f"and the model's {reprlib.repr(list(known))}"
@@ -62,7 +65,7 @@ class Layout:
                 whole = type(feature) is Gaussian and (learning or not feature.has_gaps())
                 (self.gaussian if whole else self.by_row).append(j)
             elif learning and kind != IGNORE:
-                whole = likelihood_for(kind, 0.0, sums.numbers) is Gaussian
+                whole = sums.numbers is Gaussian and kind in (None, Gaussian.kind)
                 (self.gaussian if whole else self.by_row).append(j)
         for name, columns in list(self.counts.items()):
             # Single records skip a missing count and name a wrong one.
@@ -99,16 +102,8 @@ def prepare(
         if sums.half_life:
             sums.age(elapsed)
         positions = sums.absorb(batch.state())
-        for seen, mean, m2 in parts:
-            seen *= sums.context.unit
-            m2 *= sums.context.unit
-            for j in np.flatnonzero(seen.any(axis=0)).tolist():
-                feature: Any = sums.feature_like(names[j], Gaussian)
-                feature.add_groups(positions, seen[:, j], mean[:, j], m2[:, j])
-        first_rows = dense(matrix[:ROWS_FOLLOWED])
-        for j, name in enumerate(names):
-            if isinstance(followed := sums.features.get(name), Gaussian):
-                followed.follow_all(first_rows[:, j])
+        if parts:
+            _add_moments(sums, names, parts, positions, dense(matrix[:ROWS_FOLLOWED]))
 
     return commit
 
@@ -169,7 +164,7 @@ def _add_counts(
         members = np.zeros((len(codes[rows]), classes))
         members[np.arange(len(members)), codes[rows]] = weights[rows]
         counts += (matrix if table.size <= step else matrix[rows]).T @ members
-    bag: Any = batch.feature_like(name, KINDS[BAG_KINDS[name]])
+    bag: Any = batch.feature_like(name, KINDS[KIND_OF_BAG[name]])
     state = {
         "seen": head(batch.context.weights, classes),
         "keys": [bag.token_of(table.numeric[j]) for j in columns],
@@ -186,16 +181,26 @@ def _sum_moments(
     """For each thread's rows: the weight, mean and m2 of every class and column."""
 
     def add(blocks: list[slice]) -> Floats:
-        seen, mean, m2 = moments = np.zeros((3, classes * len(names)))
+        moments = Moments(classes, len(names))
         for rows in blocks:
-            block = dense(matrix[rows])
-            j = numeric.add_rows(block, codes[rows], weights[rows], seen, mean, m2)
-            if j >= 0:
-                value = np.nanmax(abs(block[:, j])).item()
-                raise values.refusal(names[j], value, numeric.WITHIN_RANGE)
-        return moments.reshape(3, classes, len(names))
+            block = np.ascontiguousarray(dense(matrix[rows]))
+            if not moments.learn_rows(block, codes[rows], weights[rows]):
+                j = int(np.argmax(moments.x))
+                raise values.refusal(names[j], float(moments.x[j]), numeric.WITHIN_RANGE)
+        return np.asarray(moments.by_class)
 
     return _share_rows(add, len(codes), len(names))
+
+
+def _add_moments(
+    sums: Sums, names: list[Hashable], parts: list[Floats], positions: Indices, first_rows: Floats
+) -> None:
+    has_values = np.any([part[0] for part in parts], axis=(0, 1)).tolist()
+    sums.add_numbers(list(compress(names, has_values)))
+    slots = sums.slots_of(names)
+    for part in parts:
+        sums.context.moments.absorb(part, positions, slots, sums.context.unit)
+    sums.context.moments.follow_rows(first_rows, slots)
 
 
 def records(sums: Sums, table: Table) -> Iterator[dict[Hashable, Any]]:
@@ -220,19 +225,16 @@ def probabilities(engine: Engine, table: Table) -> Floats:
         token_scores = bag.token_scores([table.numeric[j] for j in columns])
         start = start + (table.whole(columns) @ token_scores).T
     matrix = table.select(layout.gaussian)
-    curves = np.zeros((len(layout.gaussian), classes, 5))
-    for j, into in zip(layout.gaussian, curves, strict=True):
-        feature: Any = sums.features[table.numeric[j]]
-        feature.curves(into)
+    table_of_curves = sums.curves.table(sums.slots_of([table.numeric[j] for j in layout.gaussian]))
     result = np.empty((classes, table.size))
 
     def score(blocks: list[slice]) -> None:
         for rows in blocks:
             scores = np.array(start[:, rows], order="C")
-            gaussian.score_rows(dense(matrix[rows]), curves, scores)
+            curves.score_rows(dense(matrix[rows]), table_of_curves, scores)
             softmax_columns(scores, result[:, rows])
 
-    _share_rows(score, table.size, len(curves) + classes)
+    _share_rows(score, table.size, len(layout.gaussian) + classes)
     return result.T
 
 

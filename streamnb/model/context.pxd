@@ -1,9 +1,12 @@
 from libc.stdint cimport int64_t
 
+from streamnb.model.moments cimport Moments
+
 cdef class Context:
     cdef public double alpha, var_prior, unit
     cdef public list labels, misread
     cdef public dict positions
     cdef public Py_ssize_t classes, capacity
-    cdef public double[::1] weights
+    cdef public double[::1] weights, term
+    cdef public Moments moments
     cdef public int64_t[::1] records

@@ -1,10 +1,11 @@
-"""What all the features of one model share: its classes and its smoothing."""
+"""What all the features of one model share: its classes, its smoothing and its moments."""
 
 from collections.abc import Hashable
 
 import numpy as np
 
 from streamnb.model.arrays import Floats, Indices, padded
+from streamnb.model.moments import Moments
 
 
 class Context:
@@ -21,6 +22,9 @@ class Context:
         self.capacity = 2
         self.weights: Floats = np.zeros(self.capacity)
         self.records: Indices = np.zeros(self.capacity, dtype=np.int64)
+        self.moments = Moments(self.capacity, 1)
+        # What the feature last scored adds to each class.
+        self.term: Floats = np.zeros(self.capacity)
 
     def add_class(self, label: Hashable) -> bool:
         """Give the label the next position. True when every per-class table must now grow."""
@@ -29,6 +33,8 @@ class Context:
             self.capacity *= 2
             self.weights = padded(self.weights, self.capacity)
             self.records = padded(self.records, self.capacity)
+            self.term = np.zeros(self.capacity)
+            self.moments.grow(self.capacity, self.moments.slots)
         self.positions[label] = self.classes
         self.labels.append(label)
         self.classes += 1

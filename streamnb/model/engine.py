@@ -51,6 +51,10 @@ class Engine:
         """Fill `scores`; and `shares`, if given, with what each feature added to them."""
         self.sums.read(x, False)
         self.write_priors()
+        if shares is not None:
+            self.sums.break_runs()
+        elif self.sums.runs.count:
+            self.sums.curves.score(self.sums.runs, self.scores)
         for i in range(self.sums.present):
             feature: Feature = self.sums.held[i]
             if feature.weigh():
@@ -65,7 +69,7 @@ class Engine:
         self.score({}, {})
         priors = head(self.scores, self.context.classes)
         self.score(x, shares)
-        return priors, shares
+        return priors, {name: shares[name] for name in dict(x) if name in shares} | shares
 
     def score_rows(self, rows: Iterable[Any], size: int) -> Floats:
         """`scores[class, row]` for that many records."""

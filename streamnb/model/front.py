@@ -14,17 +14,32 @@ except ImportError:
 
 
 class Lock:
-    """Compiled, this is Cython's own mutex, which costs a tenth of `threading.Lock`."""
+    """Compiled code holds the GIL between calls, so there it is enough to count the threads that
+    want the lock. Only a second one waits, at the `gate`, which the first opens as it leaves.
+    """
 
     def __init__(self) -> None:
-        if not cython.compiled:
-            self.mutex = threading.Lock()
+        self.threads = 0
+        if cython.compiled:
+            self.gate.acquire()
+        else:
+            self.gate: Any = threading.Lock()
+
+    def acquire(self) -> None:
+        self.threads += 1
+        if self.threads > 1 or not cython.compiled:
+            self.gate.acquire()
+
+    def release(self) -> None:
+        self.threads -= 1
+        if self.threads > 0 or not cython.compiled:
+            self.gate.release()
 
     def __enter__(self) -> None:
-        self.mutex.acquire()
+        self.acquire()
 
     def __exit__(self, *error: object) -> None:
-        self.mutex.release()
+        self.release()
 
 
 class Front:
@@ -36,8 +51,11 @@ class Front:
         self, x: Mapping[Any, Any], y: Any, w: float = 1.0, t: float | None = None
     ) -> None:
         """Learn a record of weight `w`, at time `t`. A ValueError leaves the model as it was."""
-        with self._lock.mutex:
+        self._lock.acquire()
+        try:
             self._engine.learn(x, y, w, t, None)
+        finally:
+            self._lock.release()
 
     def learn_with(
         self, shard: "Front", x: Mapping[Any, Any], y: Any, t: float | None = None
@@ -45,20 +63,34 @@ class Front:
         """Learn a record into this model and into one of its shards: both, or neither."""
         if shard is None or shard is self:
             raise ValueError("the shard must be another model, from new_shard()")
-        with self._lock.mutex, shard._lock.mutex:
+        self._lock.acquire()
+        shard._lock.acquire()
+        try:
             self._engine.learn(x, y, 1.0, t, shard._engine.sums)
+        finally:
+            shard._lock.release()
+            self._lock.release()
 
     def predict_one(self, x: Mapping[Any, Any], **_: Any) -> Any:
         """The predicted class; None before any learning."""
-        with self._lock.mutex:
+        self._lock.acquire()
+        try:
             return self._engine.predict(x)
+        finally:
+            self._lock.release()
 
     def predict_proba_one(self, x: Mapping[Any, Any], **_: Any) -> dict[Any, float]:
         """Each class's probability; empty before any learning."""
-        with self._lock.mutex:
+        self._lock.acquire()
+        try:
             return self._engine.predict_proba(x)
+        finally:
+            self._lock.release()
 
     def classify_one(self, x: Mapping[Any, Any]) -> tuple[Any, dict[Any, float]]:
         """The predicted class and the probabilities of the next record in a stream."""
-        with self._lock.mutex:
+        self._lock.acquire()
+        try:
             return self._engine.classify(x)
+        finally:
+            self._lock.release()

@@ -9,31 +9,14 @@ import numpy as np
 from streamnb.model import limits, values
 from streamnb.model.arrays import Indices, State, head, scale, stored
 from streamnb.model.context import Context
-from streamnb.model.likelihoods import (
-    IGNORE,
-    LIKELIHOODS,
-    NAMES,
-    PROVISIONAL,
-    is_number,
-    likelihood_for,
-)
-from streamnb.model.likelihoods.bernoulli import Flag
+from streamnb.model.likelihoods import LIKELIHOODS, NAMES, PROVISIONAL
 from streamnb.model.likelihoods.feature import Feature
-from streamnb.model.likelihoods.strings import Strings
+from streamnb.model.reader import Reader
 
 HEAVIEST = limits.MAX_WEIGHT
-PLACES_REMEMBERED = 4096
-# A kind inferred from so few records gives way to text after so many refusals.
-TENTATIVE_RECORDS = 3
-REFUSALS_THAT_OUTVOTE = 20
-# Plain numbers of these kinds are counts of their own names, and share one bag.
-SHARED_BAGS = {"multinomial": "(multinomial counts)", "complement": "(complement counts)"}
-# So do those declared bernoulli, once a wide sparse matrix has been learned.
-SHARED_FLAGS = "(bernoulli counts)"
-BAG_KINDS = {name: kind for kind, name in SHARED_BAGS.items()} | {SHARED_FLAGS: "bernoulli"}
 
 
-class Sums:
+class Sums(Reader):
     def __init__(
         self,
         context: Context,
@@ -41,24 +24,10 @@ class Sums:
         numbers: type[Feature],
         half_life: float | None,
     ) -> None:
-        self.context = context
-        self.kinds = dict(kinds) if isinstance(kinds, Mapping) else {}
-        self.kind_of_all = kinds if isinstance(kinds, str) else None
-        self.numbers = numbers
+        Reader.__init__(self, context, kinds, numbers)
         self.half_life = half_life or 0.0
         self.exponent = 0.0
         self.clock = -math.inf
-        self.features: dict[Hashable, Feature] = {}
-        self.last_names: list[Hashable] = []
-        self.last_found: list[Feature] = []
-        self.complements = 0
-        # Names that merged shards read as different kinds.
-        self.disputed: set[Hashable] = set()
-        self.refusals: dict[Hashable, int] = {}
-        # The record last read: its first `present` features, and those not yet in the model.
-        self.held: list[Any] = []
-        self.present = 0
-        self.newcomers: list[Feature] = []
 
     def spawn(self) -> "Sums":
         """Empty sums that read records as these do, and never fade."""
@@ -66,130 +35,6 @@ class Sums:
         sums = Sums(context, self.kind_of_all or self.kinds, self.numbers, None)
         sums.disputed = set(self.disputed)
         return sums
-
-    def kind_of(self, name: Hashable) -> str | None:
-        return self.kinds.get(name, self.kind_of_all)
-
-    def read(self, record: Any, learning: bool) -> None:
-        """Check and hold each value of a record. No sum changes, unless a kind `is_outvoted`."""
-        x = record if type(record) is dict else as_dict(record)
-        self.present = 0
-        if self.newcomers:
-            self.newcomers = []
-        bags: dict[str, dict[Hashable, Any]] | None = None
-        place = 0
-        for name, value in x.items():
-            feature = self.find(name, place)
-            place += 1
-            if feature is not None:
-                self.hold(feature, value, learning)
-                continue
-            kind = self.kind_of(name)
-            if kind in SHARED_BAGS and is_number(value):
-                bags = bags or {}
-                bags.setdefault(SHARED_BAGS[kind], {})[name] = value
-            elif kind == "bernoulli" and SHARED_FLAGS in self.features and is_number(value):
-                bags = bags or {}
-                bags.setdefault(SHARED_FLAGS, {})[name] = value
-            elif learning and kind != IGNORE:
-                self.hold_new(name, kind, value)
-        if bags is not None:
-            for name, value in bags.items():
-                if name in self.features:
-                    self.hold(self.features[name], value, learning)
-                elif learning:
-                    self.hold_new(name, BAG_KINDS[name], value)
-
-    def find(self, name: Hashable, place: int) -> Feature | None:
-        """Records mostly bring the same name objects in the same order, which saves a look-up."""
-        if place < len(self.last_names) and self.last_names[place] is name:
-            return self.last_found[place]
-        feature = self.features.get(name)
-        if feature is not None and place < PLACES_REMEMBERED:
-            while len(self.last_names) <= place:
-                self.last_names.append(name)
-                self.last_found.append(feature)
-            self.last_names[place] = name
-            self.last_found[place] = feature
-        return feature
-
-    def hold(self, feature: Feature, value: Any, learning: bool) -> bool:
-        try:
-            if not feature.read(value, learning):
-                return False
-        except ValueError:
-            if self.is_outvoted(feature, value):
-                return learning and self.hold(self.make_strings(feature.name), value, True)
-            if feature.name in self.disputed:
-                return False
-            raise
-        feature.value = value
-        if self.present == len(self.held):
-            self.held.append(feature)
-        elif self.held[self.present] is not feature:
-            self.held[self.present] = feature
-        self.present += 1
-        return True
-
-    def is_outvoted(self, feature: Feature, value: Any) -> bool:
-        """Whether a kind inferred from a stray first value has since refused too much text."""
-        if type(value) is not str or not self.is_tentative(feature):
-            return False
-        self.refusals[feature.name] = self.refusals.get(feature.name, 0) + 1
-        return self.refusals[feature.name] > REFUSALS_THAT_OUTVOTE
-
-    def is_tentative(self, feature: Feature) -> bool:
-        if type(feature) not in (self.numbers, Flag) or self.kind_of(feature.name) is not None:
-            return False
-        # As a share of all the weight, since light or faded records are records all the same.
-        records = np.sum(feature.seen) * np.sum(self.context.records)
-        return bool(records <= TENTATIVE_RECORDS * np.sum(self.context.weights))
-
-    def make_strings(self, name: Hashable) -> Feature:
-        return self.replace_feature(self.create(name, Strings))
-
-    def hold_new(self, name: Hashable, kind: str | None, value: Any) -> None:
-        if value is None:
-            return
-        feature = self.create(name, likelihood_for(kind, value, self.numbers))
-        if self.hold(feature, value, True):
-            self.newcomers.append(feature)
-            self.check_room(len(self.newcomers), name)
-
-    def create(self, name: Hashable, likelihood: type[Feature]) -> Feature:
-        return likelihood(values.storable(name, "feature name"), self.context)
-
-    def check_room(self, newcomers: int, name: Hashable) -> None:
-        if len(self.features) + newcomers > limits.MAX_FEATURES:
-            raise ValueError(
-                f"feature {name!r} would pass the limit of {limits.MAX_FEATURES:,} features; "
-                "if the names are words or ids, send them as one list or declare them multinomial"
-            )
-
-    def add_feature(self, feature: Feature) -> Feature:
-        self.features[feature.name] = feature
-        self.complements += feature.kind == "complement"
-        return feature
-
-    def replace_feature(self, feature: Feature) -> Feature:
-        self.last_names, self.last_found = [], []
-        return self.add_feature(feature)
-
-    def feature_like(self, name: Hashable, likelihood: type[Feature]) -> Feature:
-        feature = self.features.get(name)
-        return self.add_feature(self.create(name, likelihood)) if feature is None else feature
-
-    def reconsider(self) -> None:
-        """Turn features that have proved to be numbers into numbers, with all they have learned."""
-        for name in self.context.misread:
-            self.make_numeric(name)
-        self.context.misread = []
-
-    def make_numeric(self, name: Hashable) -> Feature:
-        feature: Any = self.features[name]
-        if type(feature) in PROVISIONAL:
-            self.replace_feature(feature.as_numbers(self.create(name, self.numbers)))
-        return self.features[name]
 
     def check_label(self, label: Any, newcomers: int) -> None:
         if values.is_missing(label):
@@ -206,6 +51,8 @@ class Sums:
         c = self.context.positions.get(label, -1)
         if c < 0:
             c = self.context.classes
+            # Every feature has a gap now.
+            self.forget_places()
             if self.context.add_class(values.storable(label, "label")):
                 for feature in self.features.values():
                     feature.grow(self.context.capacity)
@@ -231,10 +78,6 @@ class Sums:
         self.welcome()
         return c if c >= 0 else self.position_of(label)
 
-    def welcome(self) -> None:
-        for feature in self.newcomers:
-            self.add_feature(feature)
-
     def learn(self, c: int, weight: float, time: float | None) -> None:
         """Add the record that `admit` accepted."""
         if self.half_life > 0.0:
@@ -245,25 +88,17 @@ class Sums:
         self.learn_features(c, weight)
 
     def learn_features(self, c: int, weight: float) -> None:
+        for i in range(self.runs.count):
+            self.moments.learn_run(c, self.runs.starts[i], self.runs.stops[i], weight)
         for i in range(self.present):
             feature: Feature = self.held[i]
             feature.learn(c, weight)
 
     def mirror(self, source: "Sums", label: Any, weight: float, time: float | None) -> None:
-        """Learn the record that `source` holds, giving new features the kinds they have there."""
+        """Learn the record that `source` holds."""
         c = self.position_of(label)
-        self.present = 0
-        for i in range(source.present):
-            theirs: Feature = source.held[i]
-            ours = self.find(theirs.name, i) or self.feature_like(theirs.name, type(theirs))
-            if type(ours) is not type(theirs):
-                if type(theirs) is self.numbers:
-                    ours = self.make_numeric(ours.name)
-                elif type(theirs) is Strings and self.is_tentative(ours):
-                    ours = self.make_strings(ours.name)
-                if type(ours) is not type(theirs):
-                    self.disputed.add(ours.name)
-            self.hold(ours, theirs.value, True)
+        self.copy(source)
+        self.welcome()
         self.learn(c, weight, time)
         if self.context.misread:
             self.reconsider()
@@ -289,6 +124,8 @@ class Sums:
             scale(self.context.weights, factor)
             for feature in self.features.values():
                 feature.rescale(factor)
+            # A weight may have faded to nothing, which leaves a gap.
+            self.forget_places()
         self.context.unit = math.pow(2.0, self.exponent)
 
     def state(self) -> State:
@@ -338,9 +175,3 @@ class Sums:
                 theirs.as_numbers(ours)
                 return
         ours.absorb(part, positions, factor)
-
-
-def as_dict(record: Any) -> dict[Hashable, Any]:
-    if not hasattr(record, "keys"):
-        raise ValueError(f"a record must be a mapping of features, not {type(record).__name__}")
-    return dict(record)

@@ -11,7 +11,7 @@ from streamnb.errors import did_you_mean
 from streamnb.events import Decoder
 from streamnb.model import Model, NaiveBayes, from_bytes, merge_models
 from streamnb.model.limits import MAX_CLASSES, TooManyClassesError
-from streamnb.model.sums import SHARED_BAGS
+from streamnb.model.reader import SHARED_BAGS
 from streamnb.spark import tasks
 from streamnb.spark.curves import score_curves
 from streamnb.spark.moments import fit_moments

@@ -16,4 +16,4 @@ cdef class Categorical(Counted):
     cdef int learn(self, Py_ssize_t c, double weight) except -1
     cdef bint score(self) except -1
     @cython.locals(row=Py_ssize_t)
-    cpdef Feature as_numbers(self, Feature numbers)
+    cpdef int as_numbers(self, Feature numbers) except -1

@@ -71,15 +71,14 @@ class Categorical(Counted):
         self.seen[c] += weight
         self.keep_within_limit()
 
-    def as_numbers(self, numbers: Feature) -> Feature:
-        """Teach a numeric feature every category that is a number, and give it back."""
+    def as_numbers(self, numbers: Feature) -> None:
+        """Teach a numeric feature every category that is a number."""
         for text, row in self.rows.items():
             number = number_in(text)
             if number is not None and numbers.read(number, True):
                 for c in range(self.context.classes):
                     if self.counts[row, c] > 0.0:
                         numbers.learn(c, self.counts[row, c])
-        return numbers
 
     def score(self) -> bool:
         row = self.find(self.key())

@@ -26,9 +26,15 @@ class Feature:
         self.value: Any = None
         # Where the adaptive engine keeps its weights for this feature.
         self.track: Any = None
-        # Per class: the weight of the records that had this feature, and the last score.
-        self.seen: Floats = np.zeros(context.capacity)
-        self.term: Floats = np.zeros(context.capacity)
+        # Per class: the last score. The next feature to be scored writes over it.
+        self.term = context.term
+        # So many classes are known to have had this feature.
+        self.without_gaps = 0
+        self.allocate()
+
+    def allocate(self) -> None:
+        # Per class: the weight of the records that had this feature.
+        self.seen: Floats = np.zeros(self.context.capacity)
 
     def read(self, value: Any, learning: bool) -> bool:
         """Hold a value. False if it is missing; ValueError if it is not of this kind."""
@@ -60,9 +66,10 @@ class Feature:
             self.term[c] = 0.0
 
     def has_gaps(self) -> bool:
-        for c in range(self.context.classes):  # noqa: SIM110
-            if self.seen[c] <= 0.0:
+        while self.without_gaps < self.context.classes:
+            if self.seen[self.without_gaps] <= 0.0:
                 return True
+            self.without_gaps += 1
         return False
 
     def fill_gaps(self) -> bool:
@@ -88,11 +95,12 @@ class Feature:
     def grow(self, capacity: int) -> None:
         """Make room for more classes."""
         self.seen = padded(self.seen, capacity)
-        self.term = padded(self.term, capacity)
+        self.term = self.context.term
 
     def rescale(self, factor: float) -> None:
         """Multiply the weight of everything learned."""
         scale(self.seen, factor)
+        self.without_gaps = 0
 
     def state(self) -> State:
         """A copy of the sums, as JSON values and arrays."""

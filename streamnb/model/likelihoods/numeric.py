@@ -1,70 +1,30 @@
 """The sums behind every likelihood for numbers: weight, mean and squared deviation per class."""
 
-from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 
-from streamnb.model import limits, uncompiled, values
-from streamnb.model.arrays import Floats, Indices, State, head, padded, scale, stored
-from streamnb.model.context import Context
+from streamnb.model import limits, values
+from streamnb.model.arrays import Floats, Indices, State, head, scale, stored
 from streamnb.model.likelihoods.feature import Feature
-
-try:
-    import cython
-except ImportError:
-    globals()["cython"] = uncompiled
 
 LARGEST = limits.MAX_MAGNITUDE
 WITHIN_RANGE = f"a number between ±{LARGEST:g}"
 
 
-def combine(
-    seen: Floats, mean: Floats, m2: Floats, at: int, weight: float, centre: float, spread: float
-) -> None:
-    """Add a group with that mean and sum of squared deviations (Chan, Golub and LeVeque).
-
-    One record is a group with no spread, which makes this Welford's update. Nothing is ever
-    subtracted from `m2`, so a variance cannot turn negative.
-    """
-    before = seen[at]
-    seen[at] = before + weight
-    gap = centre - mean[at]
-    step = gap * (weight / (before + weight))
-    mean[at] += step
-    m2[at] += spread + before * gap * step
-
-
-def add_rows(
-    matrix: Floats, classes: Indices, weights: Floats, seen: Floats, mean: Floats, m2: Floats
-) -> int:
-    """Add a matrix to sums laid out class by class. Gives a column that is too large, or -1."""
-    width = matrix.shape[1]
-    with cython.nogil:
-        for i in range(matrix.shape[0]):
-            weight = weights[i]
-            first = classes[i] * width
-            for j in range(width):
-                x = matrix[i, j]
-                if abs(x) > LARGEST:
-                    return j
-                if x == x and weight > 0.0:
-                    combine(seen, mean, m2, first + j, weight, x, 0.0)
-    return -1
-
-
 class Numeric(Feature):
-    def __init__(self, name: Hashable, context: Context) -> None:
-        super().__init__(name, context)
-        self.mean: Floats = np.zeros(context.capacity)
-        self.m2: Floats = np.zeros(context.capacity)
+    """Its sums are one slot of the model's `Moments`: the blank one, until it joins the model."""
+
+    def allocate(self) -> None:
+        self.moments = self.context.moments
         self.x = 0.0
-        self.pooled_mean = 0.0
-        self.pooled_variance = 0.0
-        # How values follow one another gives away counters and timestamps.
-        self.previous = 0.0
-        self.rises = 0
-        self.falls = 0
+        self.take_slot(0)
+
+    def take_slot(self, slot: int) -> None:
+        self.slot = slot
+        self.seen = self.moments.seen[: self.context.capacity, slot]
+        self.mean: Floats = self.moments.mean[: self.context.capacity, slot]
+        self.m2: Floats = self.moments.m2[: self.context.capacity, slot]
 
     def read(self, value: Any, learning: bool) -> bool:
         x = value if type(value) is float else values.to_number(self.name, value)
@@ -78,40 +38,11 @@ class Numeric(Feature):
         return True
 
     def learn(self, c: int, weight: float) -> None:
-        combine(self.seen, self.mean, self.m2, c, weight, self.x, 0.0)
-        self.follow(self.x)
+        self.moments.learn(c, self.slot, weight, self.x)
 
-    def follow(self, x: float) -> None:
-        self.rises += x > self.previous
-        self.falls += x < self.previous
-        self.previous = x
-
-    def follow_all(self, xs: Floats) -> None:
-        for i in range(len(xs)):
-            if xs[i] == xs[i]:
-                self.follow(xs[i])
-
-    def add_groups(self, positions: Indices, seen: Floats, mean: Floats, m2: Floats) -> None:
-        for i in range(len(positions)):
-            if seen[i] > 0.0:
-                combine(self.seen, self.mean, self.m2, positions[i], seen[i], mean[i], m2[i])
-
-    def pool(self) -> bool:
-        """Find the mean and variance over all classes. False if the feature is constant."""
-        total = 0.0
-        centre = 0.0
-        spread = 0.0
-        for c in range(self.context.classes):
-            weight = self.seen[c]
-            if weight > 0.0:
-                gap = self.mean[c] - centre
-                step = gap * (weight / (total + weight))
-                centre += step
-                spread += self.m2[c] + total * gap * step
-                total += weight
-        self.pooled_mean = centre
-        self.pooled_variance = spread / total if total > 0.0 else 0.0
-        return self.pooled_variance > 1e-280
+    def pooled_mean(self) -> float:
+        self.moments.pool(self.context.classes, self.slot, self.slot + 1)
+        return float(self.moments.mean[self.moments.pooled, self.slot])
 
     def variances(self) -> Floats:
         """Per class, over n and with no smoothing."""
@@ -120,33 +51,34 @@ class Numeric(Feature):
         return result
 
     def grow(self, capacity: int) -> None:
-        super().grow(capacity)
-        self.mean = padded(self.mean, capacity)
-        self.m2 = padded(self.m2, capacity)
+        self.term = self.context.term
+        self.take_slot(self.slot)
 
     def rescale(self, factor: float) -> None:
         super().rescale(factor)
         scale(self.m2, factor)
+        self.moments.changes += 1
 
     def state(self) -> State:
         classes = self.context.classes
         return super().state() | {
             "mean": head(self.mean, classes),
             "m2": head(self.m2, classes),
-            "rises": int(self.rises),
-            "falls": int(self.falls),
-            "previous": float(self.previous),
+            "rises": int(self.moments.rises[self.slot]),
+            "falls": int(self.moments.falls[self.slot]),
+            "previous": float(self.moments.previous[self.slot]),
         }
 
     def absorb(self, state: State, positions: Indices, factor: float) -> None:
-        seen, mean, m2 = [stored(state, key, len(positions)) for key in ("seen", "mean", "m2")]
-        self.add_groups(positions, factor * seen, mean, factor * m2)
-        self.rises += int(state["rises"])
-        self.falls += int(state["falls"])
-        self.previous = float(state["previous"])
+        groups = np.array([stored(state, key, len(positions)) for key in ("seen", "mean", "m2")])
+        self.moments.absorb(groups[:, :, None], positions, np.array([self.slot]), factor)
+        self.moments.rises[self.slot] += int(state["rises"])
+        self.moments.falls[self.slot] += int(state["falls"])
+        self.moments.previous[self.slot] = float(state["previous"])
 
     def note(self) -> str | None:
-        if self.rises >= 100 and self.falls * 20 <= self.rises:
+        rises, falls = self.moments.rises[self.slot], self.moments.falls[self.slot]
+        if rises >= 100 and falls * 20 <= rises:
             return "almost only rises, like a counter or a timestamp; consider ignoring it"
         return None
 

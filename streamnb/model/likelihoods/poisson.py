@@ -23,17 +23,17 @@ class Poisson(Numeric):
         return True
 
     def score(self) -> bool:
-        self.pool()
-        if self.pooled_mean <= 0.0:
+        pooled = self.pooled_mean()
+        if pooled <= 0.0:
             return False
         # Further out, rounding would erase the difference between the classes' rates.
-        x = min(self.x, 1e6 * (self.pooled_mean + 1.0))
+        x = min(self.x, 1e6 * (pooled + 1.0))
         prior = self.context.alpha * self.context.unit
         arrangements = math.lgamma(x + 1.0)
         for c in range(self.context.classes):
             seen = self.seen[c]
             if seen > 0.0:
-                rate = (seen * self.mean[c] + prior * self.pooled_mean) / (seen + prior)
+                rate = (seen * self.mean[c] + prior * pooled) / (seen + prior)
                 self.term[c] = x * logs.ratio(rate, 1.0) - rate - arrangements
         return True
 

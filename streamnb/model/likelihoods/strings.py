@@ -72,11 +72,7 @@ class Strings(Categorical):
             if not self.mostly_phrases():
                 return False
             self.count_words()
-        if not (self.words.read(self.text, False) and self.words.weigh()):
-            return False
-        for c in range(self.context.classes):
-            self.term[c] = self.words.term[c]
-        return True
+        return self.words.read(self.text, False) and self.words.weigh()
 
     def review(self) -> None:
         if self.phrases >= PHRASES_THAT_MAKE_TEXT:
