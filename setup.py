@@ -13,9 +13,8 @@ SHARED = "streamnb._cython"
 
 def extension(name: str, source: Path) -> Extension:
     flags = ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math"]
-    if source.stem in ("curves", "moments"):
-        # Their loops use many tables, which GCC must tell apart before it will vectorise them.
-        flags.append("--param=vect-max-version-for-alias-checks=32")
+    # Loops over features use many tables, which GCC must tell apart before it will vectorise them.
+    flags.append("--param=vect-max-version-for-alias-checks=32")
     if source.stem == "histogram":
         # It reads a float's bits through an integer view.
         flags.append("-fno-strict-aliasing")

@@ -14,7 +14,8 @@ cdef class Catalogue:
     cdef public dict kinds, features, refusals
     cdef public object kind_of_all, numbers
     cdef public set disputed
-    cdef public list by_slot
+    cdef public list by_slot, histograms
+    cdef bint bins_numbers
     cdef public Py_ssize_t complements
 
     cpdef object kind_of(self, object name)

@@ -11,6 +11,7 @@ from streamnb.model.context import Context
 from streamnb.model.curves import Curves
 from streamnb.model.likelihoods import PROVISIONAL
 from streamnb.model.likelihoods.bernoulli import Flag
+from streamnb.model.likelihoods.binned import Binned
 from streamnb.model.likelihoods.feature import Feature
 from streamnb.model.likelihoods.gaussian import Gaussian
 from streamnb.model.likelihoods.numeric import Numeric
@@ -32,9 +33,12 @@ class Catalogue:
         self.numbers = numbers
         self.features: dict[Hashable, Feature] = {}
         self.complements = 0
-        # The feature in each slot of the context's moments. The first slot stays blank.
+        # The feature in each slot of the context's moments, and its histogram if it has one.
+        # The first slot stays blank.
         self.by_slot: list[Any] = [None]
+        self.histograms: list[Any] = [None]
         self.curves = Curves(context)
+        self.bins_numbers = numbers is not Gaussian
         # Names that merged shards read as different kinds.
         self.disputed: set[Hashable] = set()
         self.refusals: dict[Hashable, int] = {}
@@ -63,6 +67,8 @@ class Catalogue:
             self.reserve_slots(1)
             feature.take_slot(len(self.by_slot))
             self.by_slot.append(feature)
+            self.histograms.append(feature.histogram if isinstance(feature, Binned) else None)
+            feature.joins_runs = isinstance(feature, Binned if self.bins_numbers else Gaussian)
         if isinstance(feature, Gaussian):
             feature.curves = self.curves
         return feature

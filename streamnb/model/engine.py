@@ -64,12 +64,16 @@ class Engine:
                     shares[feature.name] = head(feature.term, self.context.classes)
 
     def explain(self, x: Any) -> tuple[Floats, dict[Hashable, Floats]]:
-        """Each class's score with no features, and what each feature adds."""
+        """Each class's score with no features, and what each feature adds, in the record's order."""
+        priors, shares = self.split(x)
+        return priors, {name: shares[name] for name in dict(x) if name in shares} | shares
+
+    def split(self, x: Any) -> tuple[Floats, dict[Hashable, Floats]]:
         shares: dict[Hashable, Floats] = {}
         self.score({}, {})
         priors = head(self.scores, self.context.classes)
         self.score(x, shares)
-        return priors, {name: shares[name] for name in dict(x) if name in shares} | shares
+        return priors, shares
 
     def score_rows(self, rows: Iterable[Any], size: int) -> Floats:
         """`scores[class, row]` for that many records."""

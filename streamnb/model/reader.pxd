@@ -2,10 +2,10 @@ import cython
 
 from libc.stdint cimport int64_t
 
+from streamnb.model cimport values
 from streamnb.model.catalogue cimport Catalogue
 from streamnb.model.curves cimport Runs
 from streamnb.model.likelihoods.feature cimport Feature
-from streamnb.model.likelihoods.gaussian cimport Gaussian
 from streamnb.model.likelihoods.numeric cimport Numeric
 from streamnb.model.moments cimport Moments
 
@@ -33,19 +33,22 @@ cdef class Reader(Catalogue):
     @cython.final
     cdef int remember_up_to(self, Py_ssize_t place) except -1
     @cython.final
-    @cython.locals(gaussian=Gaussian)
+    @cython.locals(numeric=Numeric, slot=Py_ssize_t)
     cdef inline Py_ssize_t slot_in_runs(self, Feature feature) noexcept
     @cython.final
     cdef inline int join_runs(self, Py_ssize_t slot, double x) except -1
     @cython.final
-    @cython.locals(gaussian=Gaussian)
     cdef bint hold(self, Feature feature, object value, bint learning) except -1
+    @cython.final
+    @cython.locals(numeric=Numeric)
+    cdef inline int place(self, Feature feature, object value) except -1
     @cython.final
     cdef inline int hold_apart(self, Feature feature, object value) except -1
     cdef int hold_new(self, object name, object kind, object value) except -1
     cdef bint hold_newcomer(self, Feature feature, object value) except -1
+    @cython.locals(feature=Feature)
     cpdef int welcome(self) except -1
-    @cython.locals(gaussian=Gaussian, slot=Py_ssize_t)
+    @cython.locals(numeric=Numeric, slot=Py_ssize_t)
     cdef int break_runs(self) except -1
     @cython.locals(theirs=Feature, place=Py_ssize_t, slot=Py_ssize_t)
     cdef int copy(self, Reader source) except -1

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from streamnb.model import limits
+from streamnb.model import limits, values
 from streamnb.model.arrays import Indices, padded
 from streamnb.model.catalogue import Catalogue
 from streamnb.model.context import Context
 from streamnb.model.curves import Runs
 from streamnb.model.likelihoods import IGNORE, is_number, likelihood_for
 from streamnb.model.likelihoods.feature import Feature
-from streamnb.model.likelihoods.gaussian import Gaussian
 from streamnb.model.likelihoods.numeric import Numeric
 from streamnb.model.likelihoods.strings import Strings
 
@@ -27,8 +26,8 @@ KIND_OF_BAG = {name: kind for kind, name in SHARED_BAGS.items()} | {SHARED_FLAGS
 
 
 class Reader(Catalogue):
-    """The record in hand is in two parts. Gaussians that every class has had are `runs` of slots,
-    whose values are in the moments. The other features are the first `present` of `held`.
+    """The record in hand is in two parts. The numbers that the engine handles together are `runs`
+    of slots, with their values in the moments. Other features are the first `present` of `held`.
     """
 
     def __init__(
@@ -63,8 +62,8 @@ class Reader(Catalogue):
             place += 1
             if self.is_remembered(name, place):
                 slot = self.last_slots[place]
-                if slot and type(value) is float:
-                    number: float = value
+                if slot and (type(value) is float or type(value) is int):
+                    number = value if type(value) is float else values.to_number(name, value)
                     if abs(number) <= LARGEST:
                         self.join_runs(slot, number)
                         continue
@@ -98,7 +97,7 @@ class Reader(Catalogue):
         if feature is None or place >= PLACES_REMEMBERED:
             return feature
         slot = self.slot_in_runs(feature)
-        if slot or type(feature) is not Gaussian:
+        if slot or not feature.joins_runs:
             if place >= self.places:
                 self.remember_up_to(place)
             self.last_names[place] = name
@@ -115,10 +114,12 @@ class Reader(Catalogue):
 
     def slot_in_runs(self, feature: Feature) -> int:
         """Zero for a feature that must be held by itself."""
-        if type(feature) is not Gaussian or feature.has_gaps():
+        # A class that has never had the feature has no curve, and gets a term of its own.
+        if not feature.joins_runs or (not self.bins_numbers and feature.has_gaps()):
             return 0
-        gaussian: Gaussian = feature
-        return gaussian.slot
+        numeric: Any = feature
+        slot: int = numeric.slot
+        return slot
 
     def join_runs(self, slot: int, x: float) -> None:
         self.moments.x[slot] = x
@@ -138,13 +139,16 @@ class Reader(Catalogue):
             if feature.name in self.disputed:
                 return False
             raise
+        self.place(feature, value)
+        return True
+
+    def place(self, feature: Feature, value: Any) -> None:
         slot = self.slot_in_runs(feature)
         if slot:
-            gaussian: Any = feature
-            self.join_runs(slot, gaussian.x)
+            numeric: Any = feature
+            self.join_runs(slot, numeric.x)
         else:
             self.hold_apart(feature, value)
-        return True
 
     def hold_apart(self, feature: Feature, value: Any) -> None:
         feature.value = value
@@ -171,14 +175,17 @@ class Reader(Catalogue):
             self.reserve_slots(sum([isinstance(feature, Numeric) for feature in self.newcomers]))
             for feature in self.newcomers:
                 self.add(feature)
+            held, self.present = self.held[: self.present], 0
+            for feature in held:
+                self.place(feature, feature.value)
 
     def break_runs(self) -> None:
         """Hold every feature by itself."""
         for i in range(self.runs.count):
             for slot in range(self.runs.starts[i], self.runs.stops[i]):
-                gaussian: Gaussian = self.by_slot[slot]
-                gaussian.x = self.moments.x[slot]
-                self.hold_apart(gaussian, gaussian.x)
+                numeric: Numeric = self.by_slot[slot]
+                numeric.x = self.moments.x[slot]
+                self.hold_apart(numeric, numeric.x)
         self.runs.count = 0
 
     def copy(self, source: "Reader") -> None:

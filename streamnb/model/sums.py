@@ -11,6 +11,7 @@ from streamnb.model.arrays import Indices, State, head, scale, stored
 from streamnb.model.context import Context
 from streamnb.model.likelihoods import LIKELIHOODS, NAMES, PROVISIONAL
 from streamnb.model.likelihoods.feature import Feature
+from streamnb.model.likelihoods.histogram import Histogram
 from streamnb.model.reader import Reader
 
 HEAVIEST = limits.MAX_WEIGHT
@@ -90,6 +91,10 @@ class Sums(Reader):
     def learn_features(self, c: int, weight: float) -> None:
         for i in range(self.runs.count):
             self.moments.learn_run(c, self.runs.starts[i], self.runs.stops[i], weight)
+            if self.bins_numbers:
+                for slot in range(self.runs.starts[i], self.runs.stops[i]):
+                    histogram: Histogram = self.histograms[slot]
+                    histogram.add(self.moments.x[slot], c, weight)
         for i in range(self.present):
             feature: Feature = self.held[i]
             feature.learn(c, weight)

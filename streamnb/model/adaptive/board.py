@@ -8,13 +8,17 @@ from streamnb.model import logs
 from streamnb.model.arrays import Floats
 from streamnb.model.context import Context
 
+# The rows of `Board.recalled` before the tracks' own: the steady score, and plain minus steady.
+HEAD_ROWS = 2
+
 
 class Board:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.grow()
-        # Rows of one number per class: what the live blend is given for this record.
+        # What the live blend is given for this record: so many rows for each class in turn.
         self.recalled: Floats = np.zeros(0)
+        self.rows = HEAD_ROWS
         # The fast copy of the sums keeps this much of itself per record.
         self.fade = 0.97
         # The mean square of `errors`.

@@ -4,15 +4,13 @@ from libc cimport math
 
 from streamnb.model.adaptive.balance cimport Balance
 from streamnb.model.adaptive.board cimport Board
+from streamnb.model.adaptive.lineup cimport Lineup, Span
 from streamnb.model.adaptive.live cimport Live
 from streamnb.model.adaptive.pending cimport Pending
-from streamnb.model.adaptive.priors cimport PriorTrack
-from streamnb.model.adaptive.track cimport Track
 from streamnb.model.engine cimport Engine
-from streamnb.model.likelihoods.feature cimport Feature
 from streamnb.model.sums cimport Sums
 
-cdef Py_ssize_t PRIOR_TRACKS, ERRORS_PER_LOOK, MISSES_IN_A_TRY, MISSES_BETWEEN_TRIES
+cdef Py_ssize_t ERRORS_PER_LOOK, MISSES_IN_A_TRY, MISSES_BETWEEN_TRIES
 cdef double EVERY_RECORD_UNTIL, LEAST_SHARE
 
 cdef class AdaptiveEngine(Engine):
@@ -21,41 +19,29 @@ cdef class AdaptiveEngine(Engine):
     cdef public Pending pending
     cdef public Balance balance
     cdef public object watch, inherited
-    cdef public list priors, tracks
-    cdef list values
+    cdef public Lineup lineup
     cdef bytearray errors
-    cdef Py_ssize_t capacity, count, awaited_classes, misses
+    cdef Py_ssize_t awaited_classes, misses
     cdef public double usual_weight, records_judged, lateness, unanswered, usual_unanswered
     cdef public bint following
 
     cpdef int score(self, object x, dict shares) except -1
     cpdef tuple classify(self, object x)
-    cdef int weigh(self) except -1
-    @cython.locals(track=Track)
-    cdef int weigh_tracks(self) except -1
-    @cython.locals(feature=Feature)
-    cdef int line_up(self) except -1
     cdef int write_scores(self) except -1
-    @cython.locals(prior=PriorTrack)
     cdef int apply_priors(self) except -1
-    @cython.locals(track=Track)
+    @cython.locals(span=Span)
     cdef int split_scores(self, dict shares) except -1
-    @cython.locals(feature=Feature)
     cdef bint is_awaited(self) except -1
     cpdef int put_aside(self) except -1
-    cdef object key(self)
     cpdef int learn(self, object x, object y, double weight, object time, Sums shard) except -1
-    @cython.locals(track=Track, relative=double)
+    @cython.locals(relative=double)
     cdef int update(self, object x, Py_ssize_t c, double weight, object time) except -1
     @cython.locals(known=Py_ssize_t, wrong=bint, on_board=bint)
     cdef int train(self, Py_ssize_t c, double weight) except -1
-    @cython.locals(track=Track)
-    cdef int train_tracks(self) except -1
     @cython.locals(size=Py_ssize_t)
     cdef int keep(self, object x, Py_ssize_t c, double weight) except -1
     cdef int replay(self, object record, Py_ssize_t c, double weight) except -1
     cdef int note_error(self, bint wrong) except -1
-    cpdef int fit_tracks(self) except -1
     @cython.locals(share=double, place=double)
     cdef bint is_due_a_step(self) noexcept
     @cython.locals(known=Py_ssize_t)

@@ -6,20 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from streamnb.model.adaptive import drift, priors, weights
+from streamnb.model.adaptive import drift, weights
 from streamnb.model.adaptive.balance import Balance
 from streamnb.model.adaptive.board import Board
+from streamnb.model.adaptive.lineup import Lineup, Span
 from streamnb.model.adaptive.live import Live
 from streamnb.model.adaptive.pending import Pending
-from streamnb.model.adaptive.priors import PriorTrack
-from streamnb.model.adaptive.track import Track
+from streamnb.model.adaptive.priors import PRIOR_TRACKS
 from streamnb.model.arrays import Floats, State, head
 from streamnb.model.decision import Decision
 from streamnb.model.engine import Engine
-from streamnb.model.likelihoods.feature import Feature
 from streamnb.model.sums import Sums
 
-PRIOR_TRACKS = len(priors.FADES)
 ERRORS_PER_LOOK = drift.ERRORS_PER_LOOK
 EVERY_RECORD_UNTIL = 10_000.0
 LEAST_SHARE = 0.25
@@ -33,12 +31,7 @@ class AdaptiveEngine(Engine):
     def __init__(self, sums: Sums, decision: Decision) -> None:
         super().__init__(sums, decision)
         self.board = Board(self.context)
-        self.capacity = self.context.capacity
-        self.priors = [PriorTrack(self.board, fade) for fade in priors.FADES]
-        # The prior's tracks, then those of the record last weighed, and that record's values.
-        self.tracks: list[Any] = list(self.priors)
-        self.values: list[Any] = [None] * PRIOR_TRACKS
-        self.count = PRIOR_TRACKS
+        self.lineup = Lineup(sums, self.board)
         self.live = Live()
         self.pending = Pending()
         self.balance = Balance()
@@ -70,9 +63,10 @@ class AdaptiveEngine(Engine):
         if self.context.classes > 0:
             if not self.is_awaited():
                 self.put_aside()
-                self.weigh()
+                self.lineup.fill()
+                self.lineup.weigh()
                 if self.following:
-                    self.live.recall(self.board, self.tracks, self.count)
+                    self.live.recall(self.lineup)
                     self.awaited_classes = self.context.classes
             self.write_scores()
             self.apply_priors()
@@ -87,36 +81,9 @@ class AdaptiveEngine(Engine):
             self.following = False
         return Engine.classify(self, x)
 
-    def weigh(self) -> None:
-        """Put the steady scores of the record that the sums hold on the board."""
-        self.line_up()
-        self.weigh_tracks()
-
-    def weigh_tracks(self) -> None:
-        self.board.clear()
-        for i in range(self.count):
-            track: Track = self.tracks[i]
-            track.weighed = track.weigh()
-
-    def line_up(self) -> None:
-        self.fit_tracks()
-        self.count = PRIOR_TRACKS + self.sums.present
-        while len(self.tracks) < self.count:
-            self.tracks.append(None)
-            self.values.append(None)
-        for i in range(self.sums.present):
-            feature: Feature = self.sums.held[i]
-            if feature.track is None:
-                feature.track = weights.track_for(feature, self.board, self.sums.present)
-            self.tracks[PRIOR_TRACKS + i] = feature.track
-            self.values[PRIOR_TRACKS + i] = feature.frozen_value()
-        self.board.set_pace(self.sums.present)
-        if len(self.board.recalled) < self.live.rows(self.count) * self.capacity:
-            self.board.recalled = np.zeros(self.live.rows(self.count) * self.capacity)
-
     def write_scores(self) -> None:
         if self.following:
-            self.live.blend(self.board, self.tracks, self.count, self.context.classes, self.scores)
+            self.live.blend(self.lineup, self.context.classes, self.scores)
         else:
             for c in range(self.context.classes):
                 self.scores[c] = self.board.steady[c]
@@ -125,23 +92,26 @@ class AdaptiveEngine(Engine):
         """The weights are trained on the classes as they come; fixed priors shift the result."""
         if self.decision.uniform or self.decision.priors:
             self.decision.write_priors(self.probabilities)
-            prior: PriorTrack = self.tracks[0]
             for c in range(self.context.classes):
-                self.scores[c] += self.probabilities[c] - PRIOR_TRACKS * prior.second[c]
+                learned = PRIOR_TRACKS * self.lineup.priors.second[c, 0]
+                self.scores[c] += self.probabilities[c] - learned
 
     def split_scores(self, shares: dict[Hashable, Floats]) -> None:
-        classes = self.context.classes
-        for i in range(PRIOR_TRACKS, self.count):
-            track: Track = self.tracks[i]
-            self.board.clear()
-            if track.weigh():
-                share = head(self.board.steady, classes)
-                if self.following:
-                    share = self.live.share(self.board, track, i)
-                shares[track.feature.name] = share
-        self.weigh()
+        for i in range(1, self.lineup.count):
+            span: Span = self.lineup.spans[i]
+            tracks = span.tracks
+            for j in range(span.start, span.stop):
+                self.board.clear()
+                tracks.weigh(j, j + 1)
+                if tracks.weighed[j]:
+                    share = head(self.board.steady, self.context.classes)
+                    if self.following:
+                        row = span.row + j - span.start
+                        share = self.live.share(self.board, tracks.trust[j], row)
+                    shares[tracks.features[j].name] = share
+        self.lineup.weigh()
 
-    def explain(self, x: Any) -> tuple[Floats, dict[Hashable, Floats]]:
+    def split(self, x: Any) -> tuple[Floats, dict[Hashable, Floats]]:
         shares: dict[Hashable, Floats] = {}
         self.score(x, shares)
         return head(self.scores, self.context.classes) - sum(shares.values()), shares
@@ -150,28 +120,13 @@ class AdaptiveEngine(Engine):
 
     def is_awaited(self) -> bool:
         """Whether the sums hold the same values as the record whose prediction is on the board."""
-        if self.awaited_classes != self.context.classes:
-            return False
-        if self.count != PRIOR_TRACKS + self.sums.present:
-            return False
-        for i in range(self.sums.present):
-            feature: Feature = self.sums.held[i]
-            at = PRIOR_TRACKS + i
-            if feature.track is not self.tracks[at]:
-                return False
-            value = feature.frozen_value()
-            if value is not self.values[at] and value != self.values[at]:
-                return False
-        return True
+        return self.awaited_classes == self.context.classes and self.lineup.is_held()
 
     def put_aside(self) -> None:
         if self.awaited_classes > 0:
-            rows = self.live.rows(self.count)
-            self.pending.put(self.key(), self.board.recalled, rows, self.awaited_classes)
+            board = self.board
+            self.pending.put(self.lineup.key(), board.recalled, board.rows, self.awaited_classes)
             self.awaited_classes = 0
-
-    def key(self) -> int:
-        return hash(tuple(self.values[PRIOR_TRACKS : self.count]))
 
     # Learning
 
@@ -184,9 +139,10 @@ class AdaptiveEngine(Engine):
 
     def rehearse(self, records: list[tuple[Any, Any]]) -> None:
         self.put_aside()
-        for track in weights.all_tracks(self):
-            track.refit()
-            track.loosen()
+        self.lineup.fit_classes()
+        for tracks, j in weights.all_tracks(self).values():
+            tracks.refit(j)
+            tracks.loosen(j)
         for x, y in records:
             if y in self.context.positions:
                 self.replay(x, self.context.positions[y], 1.0)
@@ -199,9 +155,7 @@ class AdaptiveEngine(Engine):
         relative = min(weight / self.usual_weight, 100.0)
         self.train(c, relative)
         self.sums.learn(c, weight, time)
-        for i in range(self.count):
-            track: Track = self.tracks[i]
-            track.observe(c)
+        self.lineup.observe(c)
         if self.balance.wants(c):
             self.keep(x, c, relative)
         self.following = self.remembers()
@@ -214,20 +168,20 @@ class AdaptiveEngine(Engine):
         admitted = self.balance.admit(self.context, c, weight)
         stepping = self.is_due_a_step()
         if c < known:
-            self.live.blend(board, self.tracks, self.count, known, self.scores)
+            self.live.blend(self.lineup, known, self.scores)
             self.note_error(board.judge(self.scores, known, c, weight))
             if stepping:
-                self.live.train(board, self.tracks, self.count, known, self.pending.delay)
+                self.live.train(self.lineup, known, self.pending.delay)
         elif known == 0:
-            self.live.relax(self.tracks, self.count)
+            self.live.relax(self.lineup)
         if stepping and self.context.records[c] > 0 and self.context.classes > 1:
             if not on_board:
-                self.weigh_tracks()
+                self.lineup.weigh()
             wrong = board.judge(board.steady, self.context.classes, c, weight)
             if c >= known:
                 self.note_error(wrong)
             if admitted:
-                self.train_tracks()
+                self.lineup.train()
 
     def find_prediction(self, on_board: bool) -> int:
         """Bring back what was recalled when the held record was predicted: its classes, or 0."""
@@ -237,12 +191,12 @@ class AdaptiveEngine(Engine):
         # When labels tend to be late, a record like the last one predicted is a coincidence.
         if not on_board or self.lateness > 0.05:
             self.put_aside()
-            self.line_up()
+            self.lineup.fill()
             known = 0
             if not self.pending.is_empty():
                 if self.remembers():
-                    rows = self.live.rows(self.count)
-                    known = self.pending.take(self.key(), self.board.recalled, rows)
+                    key = self.lineup.key()
+                    known = self.pending.take(key, self.board.recalled, self.board.rows)
                 self.misses += 1
         if known > 0:
             self.misses = 0
@@ -264,14 +218,6 @@ class AdaptiveEngine(Engine):
         place = self.records_judged * 0.6180339887498949
         return place - math.floor(place) < share
 
-    def train_tracks(self) -> None:
-        worth_it = self.board.is_worth_a_step()
-        for i in range(self.count):
-            track: Track = self.tracks[i]
-            track.steps += track.weighed
-            if track.weighed and worth_it:
-                track.train()
-
     def keep(self, x: Any, c: int, weight: float) -> None:
         record = dict(x)
         size = 64
@@ -292,10 +238,11 @@ class AdaptiveEngine(Engine):
             self.sums.read({}, False)
         self.board.own_class = c
         self.board.own_weight = weight * self.usual_weight * self.context.unit
-        self.weigh()
+        self.lineup.fill()
+        self.lineup.weigh()
         self.board.own_class = -1
         self.board.judge(self.board.steady, self.context.classes, c, weight)
-        self.train_tracks()
+        self.lineup.train()
 
     def note_error(self, wrong: bool) -> None:
         self.errors.append(1 if wrong else 0)
@@ -306,13 +253,6 @@ class AdaptiveEngine(Engine):
 
     def drifts(self) -> int:
         return self.watch.drifts
-
-    def fit_tracks(self) -> None:
-        if self.capacity != self.context.capacity:
-            self.capacity = self.context.capacity
-            self.board.grow()
-            for track in weights.all_tracks(self):
-                track.grow(self.capacity)
 
     # Snapshots
 

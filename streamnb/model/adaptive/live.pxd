@@ -2,11 +2,12 @@ import cython
 
 from libc cimport math
 
-from streamnb.model.adaptive cimport track as track_module
+from streamnb.model.adaptive cimport board as boards
+from streamnb.model.adaptive cimport tracks as tracks_module
 from streamnb.model.adaptive.board cimport Board
-from streamnb.model.adaptive.track cimport Track
+from streamnb.model.adaptive.lineup cimport Lineup, Span
+from streamnb.model.adaptive.tracks cimport Tracks
 
-cdef Py_ssize_t HEAD_ROWS, PRIOR_TRACKS
 cdef double MODEL_STEP, FEATURE_STEP, SQUARES_KEPT
 
 cdef double faded(double weight) noexcept
@@ -16,18 +17,14 @@ cdef class Live:
     cdef public double sharpening, hedge
     cdef public double[::1] squares
 
-    cdef Py_ssize_t rows(self, Py_ssize_t tracks) noexcept
-    cdef object share(self, Board board, Track track, Py_ssize_t i)
-    @cython.locals(track=Track)
-    cdef int recall(self, Board board, list tracks, Py_ssize_t count) except -1
-    @cython.locals(track=Track)
-    cdef int blend(
-        self, Board board, list tracks, Py_ssize_t count, Py_ssize_t classes,
-        double[::1] scores) except -1
-    @cython.locals(track=Track, step=double, size=double, slope=double)
-    cdef int train(
-        self, Board board, list tracks, Py_ssize_t count, Py_ssize_t classes, double delay) except -1
+    @cython.locals(span=Span, after_priors=Py_ssize_t, at=Py_ssize_t)
+    cdef int recall(self, Lineup lineup) except -1
+    @cython.locals(span=Span, shift=Py_ssize_t, score=double)
+    cdef int blend(self, Lineup lineup, Py_ssize_t classes, double[::1] scores) except -1
+    cdef object share(self, Board board, double trust, Py_ssize_t row)
+    @cython.locals(span=Span, tracks=Tracks, step=double, size=double, slope=double, squares=double)
+    cdef int train(self, Lineup lineup, Py_ssize_t classes, double delay) except -1
     @cython.locals(total=double)
-    cdef double slope(self, Board board, Py_ssize_t row, Py_ssize_t classes) noexcept
-    @cython.locals(track=Track)
-    cdef int relax(self, list tracks, Py_ssize_t count) except -1
+    cdef inline double slope(self, Board board, Py_ssize_t row, Py_ssize_t classes) noexcept
+    @cython.locals(span=Span)
+    cdef int relax(self, Lineup lineup) except -1

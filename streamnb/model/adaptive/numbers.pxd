@@ -2,34 +2,45 @@ import cython
 
 from libc cimport math
 
-from streamnb.model.adaptive.track cimport Track
-from streamnb.model.likelihoods.binned cimport Binned
+from streamnb.model.adaptive.tracks cimport Tracks
+from streamnb.model.likelihoods.histogram cimport Histogram
+from streamnb.model.moments cimport Moments
 
 cdef Py_ssize_t KNOTS
-cdef double KNOT_GAP, BELL_CLIP, REFIT_SHARE, LONGEST_WAIT, PSEUDO_RECORDS
+cdef double KNOTS_PER_DEVIATION, BELL_CLIP, REFIT_SHARE, LONGEST_WAIT, PSEUDO_RECORDS
 
-cdef class NumberTrack(Track):
-    cdef Binned numbers
-    cdef public double low, high, centre, deviation, fences_due, log_pooled
-    cdef public double[::1] mean, variance, log_variance, due
-    cdef public double[::1] recent_weight, recent_mean, recent_m2
-    cdef double x, z, beyond
-    cdef Py_ssize_t knot
+cdef class NumberTracks(Tracks):
+    cdef Moments moments
+    cdef list histograms
+    cdef public double[::1] low, high, centre, deviation, log_pooled, fences_due
+    cdef public double[::1] value, x, z, place, pooled, top
+    cdef public double[:, ::1] mean, variance, log_variance, due
+    cdef public double[:, ::1] recent_weight, recent_mean, recent_m2
 
-    cdef bint weigh(self) except -1
-    @cython.final
-    @cython.locals(z=double, place=double, top=double, gap=double, own=double, pooled=double)
-    cdef void ring_bell(self) noexcept
-    cdef void train(self) noexcept
-    @cython.locals(gap=double, step=double)
-    cdef int observe(self, Py_ssize_t c) except -1
-    @cython.locals(ratio=double, tails=double, recent_tail=double, narrowing=double)
-    cdef void recall(self, Py_ssize_t at) noexcept
-    @cython.final
-    @cython.locals(total=double, tail=double, varies=bint)
-    cdef void fit_fences(self) noexcept
-    @cython.final
-    @cython.locals(prior=double, mean=double, m2=double)
-    cdef void fit_class(self, Py_ssize_t c) noexcept
-    @cython.final
-    cdef void fit_classes(self) noexcept
+    cdef void start(self, Py_ssize_t j, double weight) noexcept
+    @cython.locals(
+        steady=double, plain=double, first=double, second=double, knot=Py_ssize_t, beyond=double)
+    cdef int weigh(self, Py_ssize_t start, Py_ssize_t stop) except -1
+    @cython.locals(histogram=Histogram)
+    cdef int count_bins(self, Py_ssize_t start, Py_ssize_t stop) except -1
+    @cython.locals(deviation=double, gap=double, z=double, middle=double, last=double)
+    cdef void place_values(self, Py_ssize_t start, Py_ssize_t stop) noexcept
+    @cython.locals(
+        gap=double, variance=double, log_variance=double, pooled=double, term=double, floor=double)
+    cdef void ring_bells(self, Py_ssize_t start, Py_ssize_t stop) noexcept
+    @cython.locals(knot=Py_ssize_t, beyond=double)
+    cdef void train_one(self, Py_ssize_t j) noexcept
+    @cython.locals(before=double, usual_fade=double, fade=double, gap=double, step=double)
+    cdef int observe(self, Py_ssize_t c, Py_ssize_t start, Py_ssize_t stop) except -1
+    @cython.locals(
+        pseudo=double, shift=Py_ssize_t, weight=double, variance=double, usual=double,
+        share=double, narrowing=double, gap=double, recent_gap=double, recent_tail=double,
+        tails=double, ratio=double)
+    cdef int recall(self, Py_ssize_t row, Py_ssize_t start, Py_ssize_t stop) except -1
+    cpdef int refit(self, Py_ssize_t j) except -1
+    @cython.locals(histogram=Histogram, total=double, tail=double, varies=bint)
+    cdef int fit_fences(self, Py_ssize_t j) except -1
+    cdef int fit_classes(self, Py_ssize_t j) except -1
+    @cython.locals(
+        histogram=Histogram, weight=double, mean=double, m2=double, prior=double, pooled=double)
+    cdef int fit_class(self, Py_ssize_t c, Py_ssize_t j) except -1

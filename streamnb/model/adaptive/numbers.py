@@ -1,18 +1,16 @@
-"""The track of a number: its histogram bin, a bell curve, and a learned correction."""
+"""The tracks of numbers: a histogram bin, a bell curve, and a learned correction."""
 
 import math
 from typing import Any
 
-import numpy as np
-
 from streamnb.model.adaptive.board import Board
-from streamnb.model.adaptive.track import Track
+from streamnb.model.adaptive.tracks import Shapes, Tracks
 from streamnb.model.arrays import Floats
-from streamnb.model.likelihoods.binned import Binned
+from streamnb.model.likelihoods.histogram import Histogram
 
-# The correction is a slope plus a line through this many knots, this far apart in deviations.
+# The correction is a slope plus a line through this many knots, so many to a deviation.
 KNOTS = 9
-KNOT_GAP = 2.0 / 3.0
+KNOTS_PER_DEVIATION = 1.5
 # The bell curve may put a class this far behind the best.
 BELL_CLIP = 6.0
 # Curves are fitted again when their records have grown by this share, or by this many.
@@ -21,167 +19,208 @@ LONGEST_WAIT = 2048.0
 # The fast copy starts each class with this many pseudo-records from the whole.
 PSEUDO_RECORDS = 0.4
 
+BY_FEATURE = ("low", "high", "centre", "deviation", "log_pooled", "fences_due")
+BY_CLASS = ("mean", "variance", "log_variance", "due", "recent_weight", "recent_mean", "recent_m2")
 
-class NumberTrack(Track):
-    """Means and variances here come from the histogram with its tails pulled in.
 
-    So an outlier, which stays in Welford's sums for ever, counts as one record at the fence.
+class NumberTracks(Tracks):
+    """A number's column is its slot in the moments.
+
+    Means and variances here come from the histogram with its tails pulled in. So an outlier,
+    which stays in Welford's sums for ever, counts as one record at the fence.
     """
 
-    memories = (
-        *("low", "high", "centre", "deviation", "mean", "variance", "log_variance"),
-        *("due", "fences_due", "log_pooled"),
-        *("recent_weight", "recent_mean", "recent_m2"),
-    )
+    stored_as = "NumberTrack"
+    adjustment_rows = 1 + KNOTS
+    memories = (*BY_FEATURE, *BY_CLASS)
 
-    def __init__(self, feature: Any, board: Board, features: int) -> None:
-        super().__init__(feature, board, features, 1 + KNOTS)
-        self.weights[0] *= 0.3
-        self.weights[1] *= 0.3
-        self.low = self.high = self.centre = self.deviation = self.log_pooled = 0.0
-        capacity = self.context.capacity
-        self.mean: Floats = np.zeros(capacity)
-        self.variance: Floats = np.zeros(capacity)
-        self.log_variance: Floats = np.zeros(capacity)
-        # The records left before each class's curve, and the fences, are fitted again.
-        self.due: Floats = np.zeros(capacity)
-        self.fences_due = 0.0
-        self.recent_weight: Floats = np.zeros(capacity)
-        self.recent_mean: Floats = np.zeros(capacity)
-        self.recent_m2: Floats = np.zeros(capacity)
-        # The value last weighed: fenced, in deviations, and as a knot and the way on from it.
-        self.x = self.z = self.beyond = 0.0
-        self.knot = 0
+    # The fences, and the curve of all classes together.
+    low: Floats
+    high: Floats
+    centre: Floats
+    deviation: Floats
+    log_pooled: Floats
+    # Each class's curve.
+    mean: Floats
+    variance: Floats
+    log_variance: Floats
+    # The records left before the fences, and each class's curve, are fitted again.
+    fences_due: Floats
+    due: Floats
+    recent_weight: Floats
+    recent_mean: Floats
+    recent_m2: Floats
+    # The value lined up; and once weighed: fenced, in deviations, and as a place among the knots.
+    value: Floats
+    x: Floats
+    z: Floats
+    place: Floats
+    # Working space: the pooled curve's term, and the best class's.
+    pooled: Floats
+    top: Floats
 
-    def attach(self, feature: Any, board: Board) -> None:
-        super().attach(feature, board)
-        self.numbers: Binned = feature
+    def __init__(self, board: Board, histograms: list[Any]) -> None:
+        super().__init__(board)
+        self.moments = board.context.moments
+        self.histograms = histograms
 
-    def weigh(self) -> bool:
-        if not self.numbers.count_bin(0.7):
-            return False
-        classes = self.context.classes
-        for c in range(classes):
-            self.first[c] = self.feature.term[c]
-        self.compare_counts()
-        self.ring_bell()
-        for c in range(classes):
-            self.board.plain[c] += self.second[c] if self.deviation > 0.0 else self.first[c]
-            self.board.steady[c] += (
-                self.weights[0] * self.first[c]
-                + self.weights[1] * self.second[c]
-                + self.adjustments[0, c] * self.z
-                + self.adjustments[1 + self.knot, c] * (1.0 - self.beyond)
-                + self.adjustments[2 + self.knot, c] * self.beyond
-            )
-        return True
+    def shapes(self, classes: int) -> Shapes:
+        single = dict.fromkeys((*BY_FEATURE, "value", "x", "z", "place", "pooled", "top"), ())
+        return super().shapes(classes) | single | dict.fromkeys(BY_CLASS, (classes,))
 
-    def ring_bell(self) -> None:
-        self.x = min(max(self.numbers.x, self.low), self.high)
-        z = (self.x - self.centre) / self.deviation if self.deviation > 0.0 else 0.0
-        self.z = min(max(z, -4.0), 4.0)
-        place = min(max(self.z / KNOT_GAP + 0.5 * (KNOTS - 1), 0.0), KNOTS - 1.000001)
-        self.knot = int(place)
-        self.beyond = place - self.knot
-        x = self.x
-        # A class with no curve of its own gets the pooled one.
-        pooled = z * z + self.log_pooled
+    def start(self, j: int, weight: float) -> None:
+        Tracks.start(self, j, 0.3 * weight)
+
+    def weigh(self, start: int, stop: int) -> None:
+        self.count_bins(start, stop)
+        self.compare_counts(self.moments.seen, start, stop)
+        self.place_values(start, stop)
+        self.ring_bells(start, stop)
         for c in range(self.context.classes):
-            gap = x - self.mean[c]
-            variance = self.variance[c]
-            own = gap * gap / variance + self.log_variance[c] if variance > 0.0 else pooled
-            self.second[c] = -0.5 * own
-        top = -1e308
-        for c in range(self.context.classes):
-            top = max(top, self.second[c])
-        for c in range(self.context.classes):
-            self.second[c] = max(self.second[c] - top, -BELL_CLIP)
+            steady = 0.0
+            plain = 0.0
+            for j in range(start, stop):
+                if self.weighed[j]:
+                    first, second = self.first[c, j], self.second[c, j]
+                    knot = int(self.place[j])
+                    beyond = self.place[j] - knot
+                    plain += second if self.deviation[j] > 0.0 else first
+                    steady += (
+                        self.weights[0, j] * first
+                        + self.weights[1, j] * second
+                        + self.adjustments[0, c, j] * self.z[j]
+                        + self.adjustments[1 + knot, c, j] * (1.0 - beyond)
+                        + self.adjustments[2 + knot, c, j] * beyond
+                    )
+            self.board.steady[c] += steady
+            self.board.plain[c] += plain
 
-    def train(self) -> None:
-        self.train_weight(0)
-        self.train_weight(1)
-        self.adjust(0, self.z, 1.0)
-        self.adjust(1 + self.knot, 1.0 - self.beyond, 2.0)
-        self.adjust(2 + self.knot, self.beyond, 2.0)
+    def count_bins(self, start: int, stop: int) -> None:
+        self.sum_classes(self.moments.seen, self.total, start, stop)
+        context = self.context
+        for j in range(start, stop):
+            histogram: Histogram = self.histograms[j]
+            self.weighed[j] = histogram.count_bin(self.value[j], 0.7, self.total[j], context)
+            for c in range(context.classes):
+                self.first[c, j] = context.term[c]
 
-    def observe(self, c: int) -> None:
-        self.fences_due -= 1.0
-        if self.fences_due <= 0.0:
-            before = self.deviation
-            self.fit_fences()
-            if abs(self.deviation - before) > 0.25 * before:
-                self.fit_classes()
-        self.due[c] -= 1.0
-        if self.due[c] <= 0.0:
-            self.fit_class(c)
+    def place_values(self, start: int, stop: int) -> None:
+        for j in range(start, stop):
+            self.x[j] = min(max(self.value[j], self.low[j]), self.high[j])
+        for j in range(start, stop):
+            deviation, gap = self.deviation[j], self.x[j] - self.centre[j]
+            z = gap / deviation if deviation > 0.0 else 0.0
+            self.pooled[j] = z * z + self.log_pooled[j]
+            self.z[j] = min(max(z, -4.0), 4.0)
+        middle, last = 0.5 * (KNOTS - 1), KNOTS - 1.000001
+        for j in range(start, stop):
+            self.place[j] = min(max(self.z[j] * KNOTS_PER_DEVIATION + middle, 0.0), last)
+            self.top[j] = -1e308
+
+    def ring_bells(self, start: int, stop: int) -> None:
+        for c in range(self.context.classes):
+            for j in range(start, stop):
+                gap, variance = self.x[j] - self.mean[c, j], self.variance[c, j]
+                log_variance, pooled = self.log_variance[c, j], self.pooled[j]
+                # A class with no curve of its own gets the pooled one.
+                term = -0.5 * (gap * gap / variance + log_variance if variance > 0.0 else pooled)
+                self.top[j] = max(self.top[j], term)
+                self.second[c, j] = term
+        floor = -BELL_CLIP
+        for c in range(self.context.classes):
+            for j in range(start, stop):
+                self.second[c, j] = max(self.second[c, j] - self.top[j], floor)
+
+    def train_one(self, j: int) -> None:
+        knot = int(self.place[j])
+        beyond = self.place[j] - knot
+        self.train_weight(j, 0)
+        self.train_weight(j, 1)
+        self.adjust(j, 0, self.z[j], 1.0)
+        self.adjust(j, 1 + knot, 1.0 - beyond, 2.0)
+        self.adjust(j, 2 + knot, beyond, 2.0)
+
+    def observe(self, c: int, start: int, stop: int) -> None:
+        for j in range(start, stop):
+            self.fences_due[j] -= 1.0
+            if self.fences_due[j] <= 0.0:
+                before = self.deviation[j]
+                self.fit_fences(j)
+                if abs(self.deviation[j] - before) > 0.25 * before:
+                    self.fit_classes(j)
+            self.due[c, j] -= 1.0
+            if self.due[c, j] <= 0.0:
+                self.fit_class(c, j)
+        usual_fade = self.board.fade
         for other in range(self.context.classes):
-            if self.recent_weight[other] > 1e-9:
-                self.recent_weight[other] *= self.board.fade
-                self.recent_m2[other] *= self.board.fade
-        before = self.recent_weight[c]
-        gap = min(max(self.numbers.x, self.low), self.high) - self.recent_mean[c]
-        step = gap / (before + 1.0)
-        self.recent_weight[c] = before + 1.0
-        self.recent_mean[c] += step
-        self.recent_m2[c] += before * gap * step
+            for j in range(start, stop):
+                fade = usual_fade if self.recent_weight[other, j] > 1e-9 else 1.0
+                self.recent_weight[other, j] *= fade
+                self.recent_m2[other, j] *= fade
+        for j in range(start, stop):
+            before = self.recent_weight[c, j]
+            gap = min(max(self.value[j], self.low[j]), self.high[j]) - self.recent_mean[c, j]
+            step = gap / (before + 1.0)
+            self.recent_weight[c, j] = before + 1.0
+            self.recent_mean[c, j] += step
+            self.recent_m2[c, j] += before * gap * step
 
-    def recall(self, at: int) -> None:
+    def recall(self, row: int, start: int, stop: int) -> None:
         """Student densities of 3 degrees of freedom, since the recent sums rest on few records."""
-        x = self.x
+        pseudo = PSEUDO_RECORDS
         for c in range(self.context.classes):
-            weight = self.recent_weight[c]
-            usual = self.variance[c]
-            ratio = 1.0
-            if usual > 0.0:
-                share = 1.0 / (weight + PSEUDO_RECORDS)
-                narrowing = usual / ((self.recent_m2[c] + PSEUDO_RECORDS * usual) * share)
-                gap = x - self.mean[c]
-                recent_gap = gap - (self.recent_mean[c] - self.mean[c]) * weight * share
+            shift = c * self.board.rows + row - start
+            for j in range(start, stop):
+                weight, variance = self.recent_weight[c, j], self.variance[c, j]
+                usual = variance if variance > 0.0 else 1.0
+                share = 1.0 / (weight + pseudo)
+                narrowing = usual / ((self.recent_m2[c, j] + pseudo * usual) * share)
+                gap = self.x[j] - self.mean[c, j]
+                recent_gap = gap - (self.recent_mean[c, j] - self.mean[c, j]) * weight * share
                 recent_tail = 3.0 * usual + recent_gap * recent_gap * narrowing
                 tails = min((3.0 * usual + gap * gap) / recent_tail, 1e9)
                 ratio = tails * tails * math.sqrt(narrowing)
-            self.board.recalled[at + c] = ratio
+                self.board.recalled[shift + j] = ratio if variance * self.weighed[j] > 0.0 else 1.0
 
-    def fit_fences(self) -> None:
+    def refit(self, j: int) -> None:
+        if self.histograms[j] is not None:
+            self.fit_fences(j)
+            self.fit_classes(j)
+
+    def fit_fences(self, j: int) -> None:
         """Fence in the middle 99%, with half its span to spare on each side."""
-        histogram = self.numbers.histogram
+        histogram: Histogram = self.histograms[j]
         total = 0.0
         for c in range(self.context.classes):
-            total += self.feature.seen[c]
+            total += self.moments.seen[c, j]
         unit = self.context.unit
         tail = max(0.005 * total, unit if total >= 10.0 * unit else 0.0)
         low = histogram.centre_past(tail, 1)
         high = histogram.centre_past(tail, -1)
-        self.low = low - 0.5 * (high - low)
-        self.high = high + 0.5 * (high - low)
-        self.fences_due = min(total / unit * REFIT_SHARE, LONGEST_WAIT)
-        histogram.moments(-1, self.low, self.high)
-        self.centre = histogram.mean
+        self.low[j] = low - 0.5 * (high - low)
+        self.high[j] = high + 0.5 * (high - low)
+        self.fences_due[j] = min(total / unit * REFIT_SHARE, LONGEST_WAIT)
+        histogram.moments(-1, self.low[j], self.high[j])
+        self.centre[j] = histogram.mean
         varies = high > low and histogram.m2 > 1e-280 * total
-        self.deviation = math.sqrt(histogram.m2 / total) if varies else 0.0
-        self.log_pooled = 2.0 * math.log(self.deviation + 1e-300)
+        self.deviation[j] = math.sqrt(histogram.m2 / total) if varies else 0.0
+        self.log_pooled[j] = 2.0 * math.log(self.deviation[j] + 1e-300)
 
-    def fit_class(self, c: int) -> None:
-        weight = self.feature.seen[c]
-        mean = self.numbers.mean[c]
-        m2 = self.numbers.m2[c]
+    def fit_classes(self, j: int) -> None:
+        for c in range(self.context.classes):
+            self.fit_class(c, j)
+
+    def fit_class(self, c: int, j: int) -> None:
+        weight, mean, m2 = self.moments.seen[c, j], self.moments.mean[c, j], self.moments.m2[c, j]
         # No record lies further from the mean than this; inside the fences, Welford's sums serve.
         reach = math.sqrt(m2 / self.context.unit)
-        if mean - reach < self.low or mean + reach > self.high:
-            self.numbers.histogram.moments(c, self.low, self.high)
-            mean = self.numbers.histogram.mean
-            m2 = self.numbers.histogram.m2
+        if mean - reach < self.low[j] or mean + reach > self.high[j]:
+            histogram: Histogram = self.histograms[j]
+            histogram.moments(c, self.low[j], self.high[j])
+            mean, m2 = histogram.mean, histogram.m2
         prior = max(self.context.var_prior, 1e-6) * self.context.unit
-        pooled = self.deviation * self.deviation
-        self.mean[c] = mean if weight > 0.0 else self.centre
-        self.variance[c] = (m2 + prior * pooled) / (weight + prior) if pooled else 0.0
-        self.log_variance[c] = math.log(self.variance[c] + 1e-300)
-        self.due[c] = min(weight / self.context.unit * REFIT_SHARE, LONGEST_WAIT)
-
-    def refit(self) -> None:
-        self.fit_fences()
-        self.fit_classes()
-
-    def fit_classes(self) -> None:
-        for c in range(self.context.classes):
-            self.fit_class(c)
+        pooled = self.deviation[j] * self.deviation[j]
+        self.mean[c, j] = mean if weight > 0.0 else self.centre[j]
+        self.variance[c, j] = (m2 + prior * pooled) / (weight + prior) if pooled else 0.0
+        self.log_variance[c, j] = math.log(self.variance[c, j] + 1e-300)
+        self.due[c, j] = min(weight / self.context.unit * REFIT_SHARE, LONGEST_WAIT)

@@ -1,49 +1,62 @@
-"""The track of the classes themselves: their shares, a bias, and which have come lately."""
+"""The tracks of the classes themselves: their shares, a bias, and which have come lately."""
 
 import math
 
-import numpy as np
-
 from streamnb.model import logs
 from streamnb.model.adaptive.board import Board
-from streamnb.model.adaptive.track import Track
+from streamnb.model.adaptive.tracks import Shapes, Tracks
 from streamnb.model.arrays import Floats
 
-# How much of the recent class counts each track keeps per record.
-FADES = (0.97, 0.5)
+PRIOR_TRACKS = 2
+# How much of its recent class counts the second track keeps per record.
+QUICK_FADE = 0.5
 
 
-class PriorTrack(Track):
+class PriorTracks(Tracks):
     """A model has two, which fade at different speeds; each carries half of the prior."""
 
+    stored_as = "PriorTrack"
     memories = ("recent",)
 
-    def __init__(self, board: Board, fade: float) -> None:
-        super().__init__(None, board, 1)
-        self.fade = fade
-        self.total = 0.0
-        self.recent: Floats = np.zeros(board.context.capacity)
+    recent: Floats
 
-    def weigh(self) -> bool:
-        self.total = 0.0
+    def __init__(self, board: Board) -> None:
+        super().__init__(board)
+        self.all_weight = 0.0
+        self.reserve(PRIOR_TRACKS)
+        for _ in range(PRIOR_TRACKS):
+            self.add(None, 1)
+
+    def shapes(self, classes: int) -> Shapes:
+        return super().shapes(classes) | {"recent": (classes,)}
+
+    def weigh(self, start: int, stop: int) -> None:
+        self.all_weight = 0.0
         for c in range(self.context.classes):
-            self.total += self.context.weights[c]
+            self.all_weight += self.context.weights[c]
         for c in range(self.context.classes):
-            self.second[c] = 0.5 * max(logs.ratio(self.context.weights[c], self.total), -30.0)
-            self.board.steady[c] += self.weights[1] * self.second[c] + self.adjustments[0, c]
-            self.board.plain[c] += self.second[c]
-        return True
+            half = 0.5 * max(logs.ratio(self.context.weights[c], self.all_weight), -30.0)
+            for j in range(start, stop):
+                self.second[c, j] = half
+                self.board.steady[c] += self.weights[1, j] * half + self.adjustments[0, c, j]
+                self.board.plain[c] += half
+        for j in range(start, stop):
+            self.weighed[j] = 1.0
 
-    def train(self) -> None:
-        Track.train(self)
-        self.adjust(0, 1.0, 0.5)
+    def train_one(self, j: int) -> None:
+        self.train_weight(j, 1)
+        self.adjust(j, 0, 1.0, 0.5)
 
-    def observe(self, c: int) -> None:
-        for other in range(self.context.classes):
-            self.recent[other] = self.recent[other] * self.fade + 1e-30
-        self.recent[c] += 1.0
+    def observe(self, c: int, start: int, stop: int) -> None:
+        for j in range(start, stop):
+            fade = QUICK_FADE if j else self.board.fade
+            for other in range(self.context.classes):
+                self.recent[other, j] = self.recent[other, j] * fade + 1e-30
+            self.recent[c, j] += 1.0
 
-    def recall(self, at: int) -> None:
+    def recall(self, row: int, start: int, stop: int) -> None:
         for c in range(self.context.classes):
-            rarity = self.total / (self.context.weights[c] + 1e-9 * self.total)
-            self.board.recalled[at + c] = math.log(self.recent[c] * rarity + 1.0)
+            rarity = self.all_weight / (self.context.weights[c] + 1e-9 * self.all_weight)
+            shift = c * self.board.rows + row - start
+            for j in range(start, stop):
+                self.board.recalled[shift + j] = math.log(self.recent[c, j] * rarity + 1.0)

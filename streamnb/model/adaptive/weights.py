@@ -6,21 +6,13 @@ They are averaged, each by the number of steps that it has been trained for.
 
 from collections import defaultdict
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from streamnb.model import values
-from streamnb.model.adaptive.board import Board
-from streamnb.model.adaptive.categories import CategoryTrack
-from streamnb.model.adaptive.numbers import NumberTrack
-from streamnb.model.adaptive.track import Track
-from streamnb.model.adaptive.words import WordsTrack
-from streamnb.model.arrays import Indices, State, stored
-from streamnb.model.likelihoods.binned import Binned
-from streamnb.model.likelihoods.categorical import Categorical
-from streamnb.model.likelihoods.feature import Feature
-from streamnb.model.likelihoods.multinomial import Multinomial
+from streamnb.model.adaptive.tracks import Tracks
+from streamnb.model.arrays import Floats, Indices, State, padded, stored
 
 if TYPE_CHECKING:
     from streamnb.model.adaptive.engine import AdaptiveEngine
@@ -30,65 +22,70 @@ LIVE_WEIGHTS = ("sharpening", "hedge", "squares")
 ENGINE_MEMORIES = ("usual_weight", "records_judged", "lateness", "unanswered", "usual_unanswered")
 
 
-def track_for(feature: Feature, board: Board, features: int) -> Track:
-    kind: type[Track] = Track
-    if isinstance(feature, Binned):
-        kind = NumberTrack
-    elif isinstance(feature, Categorical):
-        kind = CategoryTrack
-    elif type(feature) is Multinomial:
-        kind = WordsTrack
-    track = kind(feature, board, features)
-    track.refit()
-    return track
+# A family as it is stored, and a feature's name or the number of a prior's track.
+Key = tuple[str, Hashable]
 
 
-def all_tracks(engine: "AdaptiveEngine") -> list[Any]:
-    own = [feature.track for feature in engine.sums.features.values()]
-    return engine.priors + [track for track in own if track is not None]
+def all_tracks(engine: "AdaptiveEngine") -> dict[Key, tuple[Tracks, int]]:
+    """Each track's family and column."""
+    priors = engine.lineup.priors
+    found: dict[Key, tuple[Tracks, int]] = {
+        (priors.stored_as, j): (priors, j) for j in range(len(priors.features))
+    }
+    for name, feature in engine.sums.features.items():
+        if feature.tracks is not None:
+            found[feature.tracks.stored_as, name] = feature.tracks, feature.column
+    return found
 
 
-def _tables(owner: object, names: tuple[str, ...], classes: int | None = None) -> State:
-    tables = {name: np.array(getattr(owner, name), dtype=np.float64) for name in names}
-    return {name: table[..., :classes] if table.ndim else table for name, table in tables.items()}
+def _tables_of(engine: "AdaptiveEngine") -> dict[Tracks, dict[str, Floats]]:
+    """Views of all that each family learns, with a last axis of columns."""
+    engine.lineup.fit_classes()
+    return {
+        tracks: {
+            name: tracks.table(name) for name in (*TRACK_WEIGHTS, "adjustments", *tracks.memories)
+        }
+        for tracks in engine.lineup.families()
+    }
+
+
+def _copies(owner: object, names: tuple[str, ...]) -> State:
+    return {name: np.array(getattr(owner, name), dtype=np.float64) for name in names}
 
 
 def state(engine: "AdaptiveEngine", recent: bool) -> State | None:
-    classes = engine.context.classes
     if not engine.usual_weight and engine.inherited:
         return engine.inherited
-    if not (engine.usual_weight or engine.priors[0].steps):
+    if not (engine.usual_weight or engine.lineup.priors.steps[0]):
         # A shard holds sums alone, and must not water down an average.
         return None
-
-    engine.fit_tracks()
-
-    def of_track(track: Track) -> State:
-        return {
-            "name": None if track.feature is None else track.feature.name,
-            "track": type(track).__name__,
-            **_tables(track, TRACK_WEIGHTS),
-            **_tables(track, ("adjustments", *(track.memories if recent else ())), classes),
-        }
-
+    tables = {
+        tracks: {name: own[name].copy() for name in own if recent or name not in tracks.memories}
+        for tracks, own in _tables_of(engine).items()
+    }
     result = {
         "labels": list(engine.context.labels),
-        "tracks": [of_track(track) for track in all_tracks(engine)],
-        "live": _tables(engine.live, LIVE_WEIGHTS),
+        "tracks": [
+            {"name": None if tracks is engine.lineup.priors else name, "track": family}
+            | {key: table[..., j] for key, table in tables[tracks].items()}
+            for (family, name), (tracks, j) in all_tracks(engine).items()
+        ],
+        "live": _copies(engine.live, LIVE_WEIGHTS),
     }
     if not recent:
         return result
-    memory = _tables(engine, ENGINE_MEMORIES) | _tables(engine.balance, ("evidence",))
+    memory = _copies(engine, ENGINE_MEMORIES) | _copies(engine.balance, ("evidence",))
     memory |= {"following": engine.following, "previous": engine.balance.previous}
     return result | {"memory": memory}
 
 
 def restore(engine: "AdaptiveEngine", states: list[State]) -> None:
     """Give a new engine, whose sums are in place, the average of these weights."""
-    engine.fit_tracks()
+    engine.lineup.fit_classes()
     for feature in engine.sums.features.values():
-        feature.track = track_for(feature, engine.board, len(engine.sums.features))
-    sources: defaultdict[Hashable, list[tuple[State, Indices]]] = defaultdict(list)
+        if feature.tracks is None:
+            engine.lineup.enrol(feature, len(engine.sums.features))
+    sources: defaultdict[Key, list[tuple[State, Indices]]] = defaultdict(list)
     for saved in states:
         known = engine.context.positions
         labels = map(values.from_stored, saved["labels"])
@@ -96,31 +93,35 @@ def restore(engine: "AdaptiveEngine", states: list[State]) -> None:
         for i, part in enumerate(saved["tracks"]):
             name = i if part["name"] is None else values.from_stored(part["name"])
             sources[part["track"], name].append((part, positions))
-    for i, track in enumerate(all_tracks(engine)):
-        parts = sources[type(track).__name__, i if track.feature is None else track.feature.name]
-        if parts:
-            _average_track(track, parts)
+    has_memory = len(states) == 1 and "memory" in states[0]
+    tables = _tables_of(engine)
+    for key, (tracks, j) in all_tracks(engine).items():
+        if parts := sources[key]:
+            own = {name: table[..., j] for name, table in tables[tracks].items()}
+            _average_track(own, parts)
+            for name in tracks.memories if has_memory else ():
+                own[name][...] = stored(parts[0][0], name, *own[name].shape)
     if states:
         steps = [float(saved["tracks"][0]["steps"]) for saved in states]
-        _average(engine.live, LIVE_WEIGHTS, [saved["live"] for saved in states], steps)
-    if len(states) == 1 and "memory" in states[0]:
-        _recall(engine, states[0])
+        for name, table in _copies(engine.live, LIVE_WEIGHTS).items():
+            _average(table, name, [saved["live"] for saved in states], steps)
+            setattr(engine.live, name, table if table.ndim else float(table))
+    if has_memory:
+        _recall(engine, states[0]["memory"])
     elif len(states) == 1:
         engine.inherited = states[0]
 
 
-def _average(owner: object, names: tuple[str, ...], parts: list[State], steps: list[float]) -> None:
-    shares = (np.array(steps) + 1e-9) / (np.array(steps) + 1e-9).sum()
-    for name in names:
-        shape = np.shape(getattr(owner, name))
-        tables = [stored(part, name, *shape) for part in parts]
-        setattr(owner, name, np.tensordot(shares, tables, 1) if shape else float(shares @ tables))
+def _average(table: Floats, name: str, parts: list[State], steps: list[float]) -> None:
+    shares = np.array(steps) + 1e-9
+    table[...] = shares / shares.sum() @ [stored(part, name, *table.shape) for part in parts]
 
 
-def _average_track(track: Track, parts: list[tuple[State, Indices]]) -> None:
+def _average_track(own: dict[str, Floats], parts: list[tuple[State, Indices]]) -> None:
     steps = [float(part["steps"]) for part, _ in parts]
-    _average(track, TRACK_WEIGHTS, [part for part, _ in parts], steps)
-    table = np.asarray(track.adjustments)
+    for name in TRACK_WEIGHTS:
+        _average(own[name], name, [part for part, _ in parts], steps)
+    table = own["adjustments"]
     totals = np.zeros(table.shape[1])
     for (_, positions), count in zip(parts, steps, strict=True):
         totals[positions[positions >= 0]] += count + 1e-9
@@ -130,16 +131,7 @@ def _average_track(track: Track, parts: list[tuple[State, Indices]]) -> None:
         table[:, here] += adjustments * ((count + 1e-9) / totals[here])
 
 
-def _recall(engine: "AdaptiveEngine", saved: State) -> None:
-    classes = engine.context.classes
-    for track, part in zip(all_tracks(engine), saved["tracks"], strict=True):
-        for name in track.memories:
-            table = np.asarray(getattr(track, name))
-            if table.ndim:
-                table[..., :classes] = stored(part, name, *table.shape[:-1], classes)
-            else:
-                setattr(track, name, float(stored(part, name)))
-    memory = saved["memory"]
+def _recall(engine: "AdaptiveEngine", memory: State) -> None:
     for name in ENGINE_MEMORIES:
         setattr(engine, name, float(stored(memory, name)))
     engine.following = bool(memory["following"])
@@ -153,14 +145,20 @@ def succeed(engine: "AdaptiveEngine", old: "AdaptiveEngine") -> None:
     if not old.usual_weight or old.context.labels != engine.context.labels[: old.context.classes]:
         return
     old.put_aside()
-    for name in ("live", "pending", "balance", "following", "priors", *ENGINE_MEMORIES):
+    for name in ("live", "pending", "balance", "following", *ENGINE_MEMORIES):
         setattr(engine, name, getattr(old, name))
-    engine.tracks[: len(old.priors)] = old.priors
-    for track in all_tracks(old):
-        feature = None if track.feature is None else engine.sums.features.get(track.feature.name)
-        if type(feature) is type(track.feature):
-            track.attach(feature, engine.board)
-            track.grow(engine.context.capacity)
-            track.refit()
-            if feature is not None:
-                feature.track = track
+    ours, theirs, places = _tables_of(engine), _tables_of(old), all_tracks(engine)
+    moved: defaultdict[tuple[Tracks, Tracks], list[tuple[int, int]]] = defaultdict(list)
+    for key, (old_tracks, i) in all_tracks(old).items():
+        if key in places:
+            tracks, j = places[key]
+            if type(tracks.features[j]) is type(old_tracks.features[i]):
+                moved[old_tracks, tracks].append((i, j))
+    for (old_tracks, tracks), pairs in moved.items():
+        old_columns, columns = np.array(pairs).T
+        for name, table in ours[tracks].items():
+            table[..., columns] = padded(
+                theirs[old_tracks][name][..., old_columns], *table.shape[:-1], len(columns)
+            )
+        for j in columns.tolist():
+            tracks.change_sums(j)

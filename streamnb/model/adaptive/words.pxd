@@ -1,13 +1,13 @@
 import cython
 
-from streamnb.model.adaptive cimport track
-from streamnb.model.adaptive.track cimport Track
+from streamnb.model.adaptive cimport tracks
+from streamnb.model.adaptive.tracks cimport Tracks
 from streamnb.model.likelihoods.multinomial cimport Multinomial
 
-cdef class WordsTrack(Track):
-    cdef Multinomial bag(self)
-    @cython.locals(total=double)
-    cdef bint weigh(self) except -1
+cdef class WordTracks(Tracks):
+    cdef void start(self, Py_ssize_t j, double weight) noexcept
+    @cython.locals(total=double, bag=Multinomial)
+    cdef bint weigh_one(self, Py_ssize_t j) except -1
     @cython.locals(own_count=double, alike=double, count=double, found=double)
     cdef void add_word(self, Multinomial bag, Py_ssize_t row, double amount, double total) noexcept
-    cdef void train(self) noexcept
+    cdef void train_one(self, Py_ssize_t j) noexcept

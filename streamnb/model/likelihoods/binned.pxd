@@ -1,7 +1,5 @@
 import cython
 
-from libc cimport math
-
 from streamnb.model cimport logs
 from streamnb.model.likelihoods.histogram cimport Histogram
 from streamnb.model.likelihoods.numeric cimport Numeric
@@ -13,11 +11,7 @@ cdef class Binned(Numeric):
     cdef int learn(self, Py_ssize_t c, double weight) except -1
     cdef bint score(self) except -1
     @cython.final
-    cdef bint count_bin(self, double size) noexcept
-    @cython.final
-    cdef bint start_bin(self) noexcept
-    @cython.final
-    cdef void gather(self, Py_ssize_t place, double share) noexcept
+    cdef void add_up(self) noexcept
     @cython.final
     cdef void finish_bin(self, double width) noexcept
 

@@ -1,6 +1,5 @@
 """Numbers as categories: how often each class fell into the bin around a value."""
 
-import math
 from collections.abc import Hashable
 from typing import Any
 
@@ -34,33 +33,17 @@ class Binned(Numeric):
         self.histogram.add(self.x, c, weight)
 
     def score(self) -> bool:
+        self.add_up()
         # Just short of √n, so that rounding in the weights cannot add a bucket.
-        if not self.count_bin(0.999999):
+        if not self.histogram.count_bin(self.x, 0.999999, self.total, self.context):
             return False
         self.finish_bin(1.0)
         return True
 
-    def count_bin(self, size: float) -> bool:
-        """Set `term` to each class's weight among the `size` times √n nearest records."""
-        if not self.start_bin():
-            return False
-        histogram = self.histogram
-        histogram.surround(self.x, size * math.sqrt(self.total * self.context.unit))
-        for place in range(histogram.first, histogram.last + 1):
-            self.gather(place, 1.0)
-        return True
-
-    def start_bin(self) -> bool:
+    def add_up(self) -> None:
         self.total = 0.0
         for c in range(self.context.classes):
             self.total += self.seen[c]
-        self.clear_term()
-        return self.total > 0.0 and self.histogram.size > 1
-
-    def gather(self, place: int, share: float) -> None:
-        row = self.histogram.rows[place]
-        for c in range(self.context.classes):
-            self.term[c] += share * self.histogram.counts[row, c]
 
     def finish_bin(self, width: float) -> None:
         prior = self.context.alpha * self.context.unit / self.total

@@ -6,7 +6,9 @@ from streamnb.model cimport logs
 from streamnb.model.context cimport Context
 
 cdef class Feature:
-    cdef public object name, value, track
+    cdef public object name, value, tracks
+    cdef public Py_ssize_t column
+    cdef bint joins_runs
     cdef public Context context
     cdef public double[:] seen
     cdef public double[::1] term

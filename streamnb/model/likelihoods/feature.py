@@ -25,7 +25,10 @@ class Feature:
         self.context = context
         self.value: Any = None
         # Where the adaptive engine keeps its weights for this feature.
-        self.track: Any = None
+        self.tracks: Any = None
+        self.column = 0
+        # Whether a record's value for it joins the reader's runs.
+        self.joins_runs = False
         # Per class: the last score. The next feature to be scored writes over it.
         self.term = context.term
         # So many classes are known to have had this feature.

@@ -1,12 +1,19 @@
 import cython
 
+from libc cimport math
 from libc.stdint cimport int16_t, int64_t
+
+from streamnb.model.context cimport Context
+
+cdef double NOWHERE
 
 @cython.final
 cdef class Histogram:
     cdef public int dropped_bits
     cdef public Py_ssize_t most, size, first, last
     cdef public double mean, m2
+    cdef double found
+    cdef Py_ssize_t found_at
     cdef public int64_t[::1] keys, rows
     cdef public double[::1] centres, totals
     cdef public double[:, ::1] counts
@@ -20,6 +27,7 @@ cdef class Histogram:
     cdef double centre_of(self, int64_t key) noexcept
     @cython.locals(place=Py_ssize_t, slot=Py_ssize_t, span=Py_ssize_t, half=Py_ssize_t)
     cdef Py_ssize_t find(self, int64_t key) noexcept
+    @cython.locals(place=Py_ssize_t)
     cdef int add(self, double x, Py_ssize_t c, double weight) except -1
     cdef int insert(self, Py_ssize_t place, int64_t key) except -1
     cdef Py_ssize_t bucket_for(self, int64_t key) except -1
@@ -29,6 +37,8 @@ cdef class Histogram:
     cdef Py_ssize_t distinct(self, int shift) noexcept
     cdef int add_buckets(
         self, int64_t[:] keys, int their_bits, int64_t[:] positions, double[:, :] counts) except -1
+    @cython.locals(is_telling=bint, row=Py_ssize_t)
+    cdef bint count_bin(self, double x, double size, double total, Context context) noexcept
     @cython.locals(
         first=Py_ssize_t, last=Py_ssize_t, lower=Py_ssize_t, upper=Py_ssize_t, down=int, up=int,
         mass=double, below=double, above=double, reach=double)

@@ -1,8 +1,13 @@
 """A sparse histogram with a column for each class, whose buckets widen as it fills."""
 
+import math
+
 import numpy as np
 
 from streamnb.model.arrays import Floats, Indices, State, head, padded, scale, stored
+from streamnb.model.context import Context
+
+NOWHERE = np.nan
 
 
 class Histogram:
@@ -32,6 +37,9 @@ class Histogram:
         # What `surround` found: the buckets from first to last.
         self.first = 0
         self.last = 0
+        # The number that it last found in a bucket, which is mostly the next to be added.
+        self.found = NOWHERE
+        self.found_at = 0
         # What `moments` found.
         self.mean = 0.0
         self.m2 = 0.0
@@ -66,7 +74,7 @@ class Histogram:
         return place
 
     def add(self, x: float, c: int, weight: float) -> None:
-        place = self.bucket_for(self.key_of(x))
+        place = self.found_at if x == self.found else self.bucket_for(self.key_of(x))
         self.counts[self.rows[place], c] += weight
         self.totals[place] += weight
         if self.size > self.most:
@@ -79,6 +87,7 @@ class Histogram:
         return place
 
     def insert(self, place: int, key: int) -> None:
+        self.found = NOWHERE
         if self.size == len(self.keys):
             self.reserve(min(4 * self.size, self.most + 1))
         # A loop for each table, which the compiler turns into one block move.
@@ -102,6 +111,7 @@ class Histogram:
         while self.distinct(shift) > self.most:
             shift += 1
         self.dropped_bits += shift
+        self.found = NOWHERE
         joined = np.zeros((self.counts.shape[0], self.counts.shape[1]))
         last = -1
         for place in range(self.size):
@@ -126,6 +136,23 @@ class Histogram:
             count += self.keys[place] >> shift != self.keys[place - 1] >> shift
         return count
 
+    def count_bin(self, x: float, size: float, total: float, context: Context) -> bool:
+        """Set the context's term to each class's weight among the `size` times √n nearest records.
+
+        `total` is the weight of all n. False, with zeros, while there is nothing to tell apart.
+        """
+        is_telling = total > 0.0 and self.size > 1
+        self.first, self.last = 0, -1
+        if is_telling:
+            self.surround(x, size * math.sqrt(total * context.unit))
+        for c in range(context.classes):
+            context.term[c] = 0.0
+        for place in range(self.first, self.last + 1):
+            row = self.rows[place]
+            for c in range(context.classes):
+                context.term[c] += self.counts[row, c]
+        return is_telling
+
     def surround(self, x: float, wanted: float) -> float:
         """Take the buckets nearest to x until they hold the wanted weight; give their reach."""
         key = self.key_of(x)
@@ -133,7 +160,8 @@ class Histogram:
         last = first - 1
         mass = 0.0
         if first < self.size and self.keys[first] == key:
-            last = first
+            last = self.found_at = first
+            self.found = x
             mass = self.totals[first]
         reach = 0.0
         top = self.size - 1

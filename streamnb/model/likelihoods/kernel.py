@@ -15,9 +15,10 @@ class Kernel(Binned):
     kind = "kernel"
 
     def score(self) -> bool:
-        if not self.start_bin():
-            return False
+        self.add_up()
         histogram = self.histogram
+        if self.total <= 0.0 or histogram.size < 2:
+            return False
         unit = self.context.unit
         wanted = 0.999999 * unit * math.pow(self.total / unit, 2.0 / 3.0)
         width = 1.5 * histogram.surround(self.x, wanted)
@@ -33,9 +34,12 @@ class Kernel(Binned):
             first -= 1
         while last + 1 < histogram.size and histogram.centres[last + 1] - self.x < width:
             last += 1
+        self.clear_term()
         for place in range(first, last + 1):
             distance = min(abs(histogram.centres[place] - self.x), width) / width
             height = 1.0 - distance * distance
-            self.gather(place, height * height)
+            row = histogram.rows[place]
+            for c in range(self.context.classes):
+                self.term[c] += height * height * histogram.counts[row, c]
         self.finish_bin(width * 16.0 / 15.0)
         return True
