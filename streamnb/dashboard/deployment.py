@@ -64,8 +64,7 @@ class Deployment:
         board.model = self._standing.model
         if board.model and board.model.features != self._features:
             self._features = board.model.features
-            settings = self._settings.model_copy(update={"features": self._features})
-            self._decoder = Decoder.from_settings(settings)
+            self._decoder = Decoder.from_settings(self._settings, board.model)
         self._read_predictions()
         if self._labels:
             self._read_labels(self._labels)

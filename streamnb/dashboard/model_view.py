@@ -104,5 +104,4 @@ class ModelView:
         return summary
 
     def _prepare(self, model: Model) -> tuple[Model, Decoder]:
-        settings = self._settings.model_copy(update={"features": model.features})
-        return model.settled(), Decoder.from_settings(settings)
+        return model.settled(), Decoder.from_settings(self._settings, model)

@@ -72,5 +72,4 @@ class Scorer:
         """Events are decoded for the model's kinds of feature, which a scorer is not told."""
         if hasattr(self, "_reading") and self._reading[0].features == model.features:
             return model, self._reading[1]
-        settings = self._settings.model_copy(update={"features": model.features})
-        return model, Decoder.from_settings(settings)
+        return model, Decoder.from_settings(self._settings, model)

@@ -1,3 +1,5 @@
+from streamnb.events cimport paths
+
 cdef object loads, class_text
 cdef Py_ssize_t _MAX_BYTES, _MAX_FIELDS
 
@@ -22,4 +24,3 @@ cdef class Decoder:
 
 cdef bint _may_be_wrapped(dict record) except -1
 cdef bint _is_bag(list items) except -1
-cdef bint _covers(frozenset paths, str name) except -1

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 from orjson import JSONDecodeError, loads
 
 from streamnb.errors import StreamnbError
-from streamnb.events import json_records, limits
+from streamnb.events import json_records, limits, paths
 from streamnb.events.envelopes import unwrap
 from streamnb.events.labels import class_text
 from streamnb.events.refusals import Refused
 
 if TYPE_CHECKING:
+    from streamnb.model import Model
     from streamnb.settings import Settings
 
 Record = dict[str, Any]
@@ -54,7 +55,8 @@ class Decoder:
         )
 
     @staticmethod
-    def from_settings(settings: "Settings") -> "Decoder":
+    def from_settings(settings: "Settings", model: "Model | None" = None) -> "Decoder":
+        """Given a model, its kinds of feature apply, which a scorer's settings do not state."""
         read_framed = None
         if settings.registry is not None:
             try:
@@ -69,7 +71,7 @@ class Decoder:
             settings.id,
             settings.include,
             settings.exclude,
-            settings.features,
+            (settings if model is None else model).features,
             read_framed,
         )
 
@@ -116,9 +118,9 @@ class Decoder:
 
     def uses(self, name: str) -> bool:
         """Whether the include and exclude lists let this field through."""
-        if self.included and not _covers(self.included, name):
+        if self.included and not paths.covers(self.included, name):
             return False
-        return not _covers(self.excluded, name)
+        return not paths.covers(self.excluded, name)
 
     def kind_of(self, name: str) -> str | None:
         """The kind that was declared for this field."""
@@ -203,17 +205,6 @@ def _is_bag(items: list[Any]) -> bool:
         elif item is not None:
             return False
     return has_token or not items
-
-
-def _covers(paths: frozenset[str], name: str) -> bool:
-    """Whether the name is one of the paths, or lies under one."""
-    if name in paths:
-        return True
-    if "." in name:
-        for path in paths:
-            if name.startswith(path) and name[len(path)] == ".":
-                return True
-    return False
 
 
 def _too_many_fields() -> Refused:

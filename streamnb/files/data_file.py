@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from streamnb.errors import did_you_mean
-from streamnb.events import Decoder, Refused, Skipped
+from streamnb.events import Decoder, Refused, Skipped, paths
 from streamnb.files.source import FileError, Source, open_bytes
 
 Record = dict[str, Any]
@@ -69,10 +69,10 @@ class DataFile:
         decoder, columns = self.decoder, set(self.columns)
         needed = {decoder.label, *decoder.included}
         named = {*needed, *decoder.excluded, *decoder.kinds}
-        for name in [decoder.label, *sorted(named - columns)]:
-            is_absent = not any(overlap(name, column) for column in columns)
+        unnamed = columns - named
+        for name in paths.absent([decoder.label, *sorted(named)], columns):
             # Settings shared with a topic may well name fields that this file does not have.
-            if is_absent and (name in needed or did_you_mean(name, columns - named)):
+            if name in needed or did_you_mean(name, unnamed):
                 raise self._no_such_column(name, self.columns)
 
     def no_labels(self) -> FileError:
@@ -107,11 +107,6 @@ class DataFile:
 def read_rows(path: str | Path, decoder: Decoder | None = None) -> Iterator[Record]:
     """The rows of a file as JSON-ready dicts. The decoder tells which columns are special."""
     return DataFile(path, decoder).rows()
-
-
-def overlap(name: str, column: str) -> bool:
-    """Whether two dotted names are the same, or one lies under the other."""
-    return f"{name}.".startswith(f"{column}.") or column.startswith(f"{name}.")
 
 
 def _open_source(path: Path, decoder: Decoder) -> Source:

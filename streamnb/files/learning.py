@@ -34,11 +34,7 @@ def train(model: Model, file: DataFile) -> int:
 def predict(model: Model, file: DataFile) -> Iterator[tuple[Any, Any, dict[Any, float]]]:
     """Each row's id, predicted class and probabilities."""
     classify = model.classify_one
-    # A model learned from an array numbers its features, where a file can only name them.
-    numbered = {str(name): name for name in model.kinds if not isinstance(name, str)}
     for position, event_id, features, _ in file:
-        if numbered:
-            features = {numbered.get(name, name): value for name, value in features.items()}
         try:
             prediction, probabilities = classify(features)
         except ValueError as error:

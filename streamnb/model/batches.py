@@ -9,7 +9,6 @@ import reprlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import compress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,12 +21,13 @@ from streamnb.model.likelihoods.gaussian import Gaussian
 from streamnb.model.moments import Moments
 from streamnb.model.reader import KIND_OF_BAG, SHARED_BAGS, SHARED_FLAGS
 from streamnb.model.sums import Sums
-from streamnb.model.tables import CELLS_PER_BLOCK, Table, dense
+from streamnb.model.tables import CELLS_PER_BLOCK, LEAST_BLOCK_ROWS, Table, dense
 
 T = TypeVar("T")
 # Enough of a batch's first rows to notice a column that only rises.
 ROWS_FOLLOWED = 128
 MOST_SEPARATE_FLAGS = 1000
+CORES = os.cpu_count() or 1
 
 
 def fit_table(sums: Sums, table: Table, learning: bool) -> None:
@@ -102,8 +102,10 @@ def prepare(
         if sums.half_life:
             sums.age(elapsed)
         positions = sums.absorb(batch.state())
+        for moments in parts:
+            slots = sums.absorb_moments(names, moments, positions)
         if parts:
-            _add_moments(sums, names, parts, positions, dense(matrix[:ROWS_FOLLOWED]))
+            sums.context.moments.follow_rows(dense(matrix[:ROWS_FOLLOWED]), slots)
 
     return commit
 
@@ -192,17 +194,6 @@ def _sum_moments(
     return _share_rows(add, len(codes), len(names))
 
 
-def _add_moments(
-    sums: Sums, names: list[Hashable], parts: list[Floats], positions: Indices, first_rows: Floats
-) -> None:
-    has_values = np.any([part[0] for part in parts], axis=(0, 1)).tolist()
-    sums.add_numbers(list(compress(names, has_values)))
-    slots = sums.slots_of(names)
-    for part in parts:
-        sums.context.moments.absorb(part, positions, slots, sums.context.unit)
-    sums.context.moments.follow_rows(first_rows, slots)
-
-
 def records(sums: Sums, table: Table) -> Iterator[dict[Hashable, Any]]:
     """Every row as a record. A sparse row of counts leaves out its zeros."""
     columns = range(len(table.numeric))
@@ -247,9 +238,9 @@ def softmax_columns(scores: Floats, into: Floats) -> None:
 
 def _share_rows(work: Callable[[list[slice]], T], size: int, width: int) -> list[T]:
     """Give each core some blocks of rows; a small table is not worth a thread."""
-    step = max(CELLS_PER_BLOCK // width, 1)
+    step = max(CELLS_PER_BLOCK // width, LEAST_BLOCK_ROWS)
     blocks = [slice(start, start + step) for start in range(0, size, step)]
-    threads = min(os.cpu_count() or 1, len(blocks) // 2, 8)
+    threads = min(CORES, len(blocks) // 2, 8)
     if threads < 2:
         return [work(blocks)]
     with ThreadPoolExecutor(threads) as pool:

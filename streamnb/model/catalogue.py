@@ -87,13 +87,6 @@ class Catalogue:
         feature = self.features.get(name)
         return self.add(self.create(name, likelihood)) if feature is None else feature
 
-    def add_numbers(self, names: list[Hashable]) -> None:
-        """Make plain numbers of those names that are new."""
-        new = [name for name in names if name not in self.features]
-        self.reserve_slots(len(new))
-        for name in new:
-            self.add(self.create(name, self.numbers))
-
     def slots_of(self, names: list[Hashable]) -> Indices:
         """The slots of numeric features; the blank one for a name that is not in the model."""
         slots = np.zeros(len(names), dtype=np.int64)

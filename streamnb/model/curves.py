@@ -36,11 +36,11 @@ class Runs:
 
 
 class Curves:
-    """log density = log(curvature / π) / 2 - curvature * (x - mean)², as curvature = 1 / 2σ².
+    """log density = log(curvature / π) / 2 - curvature * (x - mean)².
 
-    σ² = (m2 + var_prior * pooled variance) / (n + var_prior). The pooled variance follows the
-    feature's scale, so no result depends on its unit. A constant feature has no curvature, and
-    says nothing.
+    The curvature is half of 1 / variance, and variance = (m2 + var_prior * pooled variance) /
+    (n + var_prior). The pooled variance follows the feature's scale, so no result depends on its
+    unit. A constant feature has no curvature, and says nothing.
     """
 
     def __init__(self, context: Context) -> None:

@@ -64,7 +64,7 @@ class Engine:
                     shares[feature.name] = head(feature.term, self.context.classes)
 
     def explain(self, x: Any) -> tuple[Floats, dict[Hashable, Floats]]:
-        """Each class's score with no features, and what each feature adds, in the record's order."""
+        """Each class's score with no features, and each feature's share, in the record's order."""
         priors, shares = self.split(x)
         return priors, {name: shares[name] for name in dict(x) if name in shares} | shares
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from streamnb.model import codec, merging, parameters
+from streamnb.model import codec, merging, parameters, renaming
 from streamnb.model.arrays import State
 from streamnb.model.context import Context
 from streamnb.model.decision import Decision
@@ -15,7 +15,6 @@ from streamnb.model.engine import Engine
 from streamnb.model.front import Front
 from streamnb.model.likelihoods.feature import Feature
 from streamnb.model.sums import Sums
-from streamnb.model.values import from_stored
 
 _TYPES: dict[str, type["Mergeable"]] = {}
 
@@ -92,19 +91,20 @@ class Mergeable(Front):
     def relabel(self, rename: Callable[[Any], Any]) -> Self:
         """A settled copy in which each class has the label that `rename` gives it."""
         state = self._state(recent=False)
-        labels = [rename(label) for label in state["sums"]["labels"]]
-        if len(set(labels)) < len(labels):
-            raise ValueError(f"the classes {self.classes} would not stay distinct as {labels}")
-        for key in ("sums", "weights"):
-            if part := state[key]:
-                state[key] = part | {"labels": [rename(from_stored(y)) for y in part["labels"]]}
-        settings = self._parameters()
-        for name in ("priors", "costs", "threshold"):
-            if isinstance(settings[name], Mapping):
-                settings[name] = {rename(label): n for label, n in settings[name].items()}
-        result = type(self)(**settings)
-        result._restore([state])
-        return result
+        renaming.relabel(state, rename)
+        return self._from_state(state)
+
+    def with_text_names(self) -> Self:
+        """A settled copy whose features are named as in events: "0", where an array gave 0."""
+        state = self._state(recent=False)
+        renaming.name_by_text(state)
+        return self._from_state(state)
+
+    @classmethod
+    def _from_state(cls, state: State) -> Self:
+        model = cls(**parameters.from_state(state["parameters"]))
+        model._restore([state])
+        return model
 
     def dated(self, t: float) -> Self:
         """A settled copy that, if it was learned without times, fades from time `t` onward."""
@@ -179,8 +179,7 @@ class Mergeable(Front):
                 raise codec.ModelFormatError(
                     f"the bytes hold a model of type {stored_type.__name__}, not {cls.__name__}"
                 )
-            model: Self = model_type(**parameters.from_state(state["parameters"]))
-            model._restore([state])
+            model: Self = model_type._from_state(state)
         except codec.ModelFormatError:
             raise
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:

@@ -1,11 +1,11 @@
 """Checking a model's parameters, and their form in a snapshot."""
 
-import difflib
 import math
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
+from streamnb.errors import did_you_mean
 from streamnb.model import values
 from streamnb.model.arrays import State
 from streamnb.model.likelihoods import IGNORE, KINDS
@@ -37,11 +37,8 @@ def check(parameters: dict[str, Any]) -> None:
 
 def _check_kind(kind: object, what: str) -> None:
     if kind not in KIND_NAMES:
-        guesses = difflib.get_close_matches(str(kind).lower(), KIND_NAMES, 1)
-        hint = (
-            f"did you mean {guesses[0]!r}?" if guesses else f"choose from {', '.join(KIND_NAMES)}"
-        )
-        raise ValueError(f"{what} is {kind!r}, which is not a kind; {hint}")
+        hint = did_you_mean(str(kind), KIND_NAMES) or f" Choose from {', '.join(KIND_NAMES)}."
+        raise ValueError(f"{what} is {kind!r}, which is not a kind.{hint}")
 
 
 def _check_range(name: str, value: object, low: float, high: float) -> None:

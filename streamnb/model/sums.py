@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Hashable, Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from streamnb.model import limits, values
-from streamnb.model.arrays import Indices, State, head, scale, stored
+from streamnb.model.arrays import Floats, Indices, State, head, scale, stored
 from streamnb.model.context import Context
 from streamnb.model.likelihoods import LIKELIHOODS, NAMES, PROVISIONAL
 from streamnb.model.likelihoods.feature import Feature
@@ -168,6 +169,17 @@ class Sums(Reader):
             self.absorb_feature(part, positions, factor)
         self.reconsider()
         return positions
+
+    def absorb_moments(self, names: list[Hashable], moments: Floats, positions: Indices) -> Indices:
+        """Add a table like `Moments.by_class`, of new records, to Gaussians. Gives their slots."""
+        has_values = moments[0].any(axis=0).tolist()
+        new = [name for name in compress(names, has_values) if name not in self.features]
+        self.reserve_slots(len(new))
+        for name in new:
+            self.add(self.create(name, self.numbers))
+        slots = self.slots_of(names)
+        self.moments.absorb(moments, positions, slots, self.context.unit)
+        return slots
 
     def absorb_feature(self, part: State, positions: Indices, factor: float) -> None:
         name, likelihood = values.from_stored(part["name"]), LIKELIHOODS[part["likelihood"]]

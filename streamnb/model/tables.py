@@ -9,6 +9,8 @@ import numpy as np
 from streamnb.model.arrays import Floats, Indices
 
 CELLS_PER_BLOCK = 2**18
+# Each block slices every column, so even the widest table is taken some rows at a time.
+LEAST_BLOCK_ROWS = 128
 
 
 class Columns:
@@ -83,7 +85,7 @@ class Table:
     def rows(self, columns: Sequence[int]) -> Iterator[dict[Hashable, Any]]:
         """Records made of those numeric columns and all the others."""
         names = [*(self.numeric[j] for j in columns), *self.others]
-        step = max(CELLS_PER_BLOCK // max(len(names), 1), 1)
+        step = max(CELLS_PER_BLOCK // max(len(names), 1), LEAST_BLOCK_ROWS)
         for start in range(0, self.size, step):
             block = slice(start, min(start + step, self.size))
             cells = self._values(columns, block) + [

@@ -233,13 +233,9 @@ class Pipeline:
             self._reader.commit(self.offsets())
 
     def _new_worker(self, serving: Model, observed: bool = False) -> None:
-        """Events are decoded for the model's kinds of feature, which a scorer is not told."""
         self._features = serving.features
-        decoder = Decoder.from_settings(
-            self.settings.model_copy(update={"features": self._features})
-        )
         self._worker = Worker(
-            decoder,
+            Decoder.from_settings(self.settings, serving),
             self.source.events.name,
             self.mode != "learn",
             self.settings.reasons,

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 from pyspark.sql import Column, DataFrame, functions, types
 
 from streamnb.model import Model
-from streamnb.model.likelihoods.gaussian import Gaussian
+from streamnb.model.gaussians import curves_of
 
 # Features times classes. Much past this, Spark runs the expression slower than Arrow batches.
 MOST_TERMS = 32
@@ -20,21 +19,16 @@ def score_curves(
 
     None if the model is more than a few normal curves and their likeliest class.
     """
-    sums, classes = model._engine.sums, model.classes
-    features = [sums.features.get(name) for name in columns]
-    gaussians = [each for each in features if type(each) is Gaussian and not each.has_gaps()]
+    classes, curves = model.classes, curves_of(model, list(columns))
     schema = df.select(*columns.values()).schema
     if (
         model.costs
         or model.threshold
-        or len(gaussians) < len(features)
-        or len(features) * len(classes) > MOST_TERMS
+        or curves is None
+        or len(columns) * len(classes) > MOST_TERMS
         or not all(isinstance(field.dataType, types.NumericType) for field in schema)
     ):
         return None
-    curves = np.zeros((len(gaussians), len(classes), 5))
-    for feature, into in zip(gaussians, curves, strict=True):
-        feature.curves(into)
     priors = model.joint_log_likelihood({})
     inputs = {f"{SPARE}x{j}": column.cast("double") for j, column in enumerate(columns.values())}
     clipped, terms = {}, {label: [f"{priors[label]!r}D"] for label in classes}
@@ -43,7 +37,7 @@ def score_curves(
         # To Spark, NaN is the greatest number. A null passes through both tests.
         clipped[x] = f"if({x} > {high!r}D, if(isnan({x}), null, {high!r}D), "
         clipped[x] += f"if({x} < {low!r}D, {low!r}D, {x}))"
-        for label, (mean, curvature, peak, *_) in zip(sums.context.labels, by_class, strict=True):
+        for label, (mean, curvature, peak, *_) in zip(classes, by_class, strict=True):
             gap = f"({x} - {mean!r}D)"
             terms[label].append(f"coalesce({peak!r}D - {gap} * {gap} * {curvature!r}D, 0D)")
     scores = {f"{SPARE}s{c}": " + ".join(terms[label]) for c, label in enumerate(classes)}

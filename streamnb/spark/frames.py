@@ -8,7 +8,7 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, functions, types
 
 from streamnb.errors import did_you_mean
-from streamnb.events import Decoder
+from streamnb.events import Decoder, paths
 from streamnb.model import Model, NaiveBayes, from_bytes, merge_models
 from streamnb.model.limits import MAX_CLASSES, TooManyClassesError
 from streamnb.model.reader import SHARED_BAGS
@@ -38,9 +38,8 @@ def fit(
         raise ValueError("half_life needs an order, which the rows of a DataFrame do not have")
     columns = dict(_leaves(df.schema))
     decoder = Decoder(label, id, include, exclude, model.features)
-    for path in label, *include, *exclude:
-        if path not in columns and (path == label or not any(_nested(path, n) for n in columns)):
-            raise ValueError(f"there is no column {path!r}.{did_you_mean(path, columns)}")
+    for path in paths.absent([*include, *exclude], columns) if label in columns else [label]:
+        raise ValueError(f"there is no column {path!r}.{did_you_mean(path, columns)}")
     names = [name for name in columns if name not in (label, id) and _may_use(decoder, name)]
     if not names:
         raise ValueError(f"there is no column to learn {label!r} from")
@@ -135,7 +134,3 @@ def _fits_long(decimal: types.DecimalType) -> bool:
 def _may_use(decoder: Decoder, name: str) -> bool:
     """`include` may name only a part of an array or a map."""
     return decoder.uses(name) or any(path.startswith(f"{name}.") for path in decoder.included)
-
-
-def _nested(one: str, other: str) -> bool:
-    return one.startswith(f"{other}.") or other.startswith(f"{one}.")

@@ -6,7 +6,8 @@ import numpy as np
 from pyspark.sql import DataFrame, functions, types
 
 from streamnb.events import Decoder
-from streamnb.model import Model, codec, from_bytes, limits, values
+from streamnb.model import Model, limits, values
+from streamnb.model.gaussians import from_moments
 
 # The rounding of a plain sum would give a constant column a variance.
 LEAST_DEVIATION_PER_MEAN = 1e-4
@@ -39,19 +40,8 @@ def fit_moments(empty: Model, df: DataFrame, names: Sequence[str]) -> Model | No
     mean = total / np.maximum(seen, 1)
     if not _is_sound(seen, mean, variance):
         return None
-    state = codec.decode(empty.to_bytes())
-    state["sums"] |= {
-        "labels": [row[0] for row in rows],
-        "records": [row[1] for row in rows],
-        "weights": np.array([row[1] for row in rows], dtype=float),
-        "features": [
-            {"name": name, "likelihood": "gaussian", "rises": 0, "falls": 0, "previous": 0.0}
-            | {"seen": seen[j], "mean": mean[j], "m2": seen[j] * variance[j]}
-            for j, name in enumerate(names)
-            if seen[j].any()
-        ],
-    }
-    return from_bytes(codec.encode(state))
+    moments = np.array([seen.T, mean.T, (seen * variance).T])
+    return from_moments(empty, {row[0]: row[1] for row in rows}, list(names), moments)
 
 
 def _is_sound(seen: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> bool:

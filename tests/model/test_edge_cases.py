@@ -203,7 +203,7 @@ def test_ignored_features_are_never_read():
 @pytest.mark.parametrize(
     ("parameters", "cause"),
     [
-        ({"features": {"x": "gausian"}}, "did you mean 'gaussian'"),
+        ({"features": {"x": "gausian"}}, "Did you mean 'gaussian'"),
         ({"features": ["x"]}, "not a kind"),
         ({"alpha": -1}, "alpha"),
         ({"var_prior": math.nan}, "var_prior"),

@@ -141,5 +141,5 @@ def test_settings_do_not_print_secrets():
 def test_the_model_gets_its_settings():
     model = load_settings(model="plain", alpha=0, features="a=poisson", costs="x=2").new_model()
     assert (model.alpha, model.features, model.costs) == (0, {"a": "poisson"}, {"x": 2})
-    with pytest.raises(StreamnbError, match="did you mean 'poisson'"):
+    with pytest.raises(StreamnbError, match="Did you mean 'poisson'"):
         load_settings(features="a=poison").new_model()

@@ -1,9 +1,8 @@
 """Predict each row of a file with a saved model, as CSV or JSON Lines."""
 
 import sys
-from collections.abc import Iterator
 from contextlib import nullcontext
-from itertools import accumulate, chain, islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +12,7 @@ from streamnb.cli.commands._data import FileArgument, check_output
 from streamnb.cli.flags import with_settings
 from streamnb.cli.terminal import print_notes, progress_bar
 from streamnb.errors import StreamnbError, did_you_mean
-from streamnb.events import Decoder
+from streamnb.events import Decoder, paths
 from streamnb.files import DataFile, FileError
 from streamnb.files.learning import predict
 from streamnb.files.writing import replacing, write_csv, write_json_lines
@@ -90,16 +89,9 @@ def _check_features(data: DataFile) -> None:
         found = {name for event in islice(data, _ROWS_SEARCHED_FOR_FEATURES) for name in event[2]}
     else:
         found = set(data.columns)
-    # A feature may lie under a column, as in a struct, or above some, as a bag does.
-    above = {path for name in found for path in _paths_to(name)}
-    absent = [name for name in wanted if name not in above and found.isdisjoint(_paths_to(name))]
+    absent = paths.absent(wanted, found)
     listed = ", ".join(absent[:20]) + (", ..." if len(absent) > 20 else "")
     if absent and absent == wanted:
         raise FileError(f"{data.path} has none of the model's features: {listed}")
     if absent and data.columns:
         print_notes([f"{data.path} lacks these features of the model: {listed}"])
-
-
-def _paths_to(name: str) -> Iterator[str]:
-    """For `a.b.c`: `a`, `a.b` and `a.b.c`."""
-    return accumulate(name.split("."), "{}.{}".format)

@@ -4,8 +4,6 @@ import math
 from collections.abc import Hashable
 from typing import Any
 
-import numpy as np
-
 from streamnb.model.adaptive import drift, weights
 from streamnb.model.adaptive.balance import Balance
 from streamnb.model.adaptive.board import Board
