@@ -1,5 +1,7 @@
 import cython
 
+from libc cimport math
+
 cdef double _LEAST_PROBABILITY
 
 

@@ -1,7 +1,7 @@
 """Scorekeeping for test-then-train: each prediction is judged as it stood before its label."""
 
+import math
 from collections.abc import Hashable
-from math import log
 from typing import Any
 
 # One sure mistake, or a class never seen before, must not make the log-loss infinite.
@@ -50,7 +50,7 @@ class Scorecard:
         self._majority_hits += actual is self._majority
         self._previous_hits += actual is self._previous
         probability = probabilities.get(label, 0.0)
-        self._loss -= log(max(probability, _LEAST_PROBABILITY))
+        self._loss -= math.log(max(probability, _LEAST_PROBABILITY))
         self.judged += 1
 
     def reveal(self, label: Hashable) -> None:

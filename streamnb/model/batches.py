@@ -51,26 +51,30 @@ class Layout:
 
     def __init__(self, table: Table, sums: Sums, learning: bool) -> None:
         self.gaussian: list[int] = []
-        self.counts: defaultdict[str, list[int]] = defaultdict(list)
+        self.counts: dict[str, list[int]] = {}
         self.by_row: list[int] = []
+        unknown: defaultdict[str | None, list[int]] = defaultdict(list)
         for j, name in enumerate(table.numeric):
-            feature, kind = sums.features.get(name), sums.kind_of(name)
-            if feature is None and kind in SHARED_BAGS:
+            if (feature := sums.features.get(name)) is None:
+                unknown[sums.kind_of(name)].append(j)
+            elif type(feature) is Gaussian and (learning or not feature.has_gaps()):
+                self.gaussian.append(j)
+            else:
+                self.by_row.append(j)
+        for kind, columns in unknown.items():
+            if kind in SHARED_BAGS:
                 bag = sums.features.get(SHARED_BAGS[kind])
-                if learning or (bag is not None and not bag.has_gaps()):
-                    self.counts[SHARED_BAGS[kind]].append(j)
+                # Single records skip a missing count and name a wrong one.
+                is_ready = learning or (bag is not None and not bag.has_gaps())
+                if is_ready and _all_counts(table.whole(columns)):
+                    self.counts[SHARED_BAGS[kind]] = columns
                 else:
-                    self.by_row.append(j)
-            elif feature is not None:
-                whole = type(feature) is Gaussian and (learning or not feature.has_gaps())
-                (self.gaussian if whole else self.by_row).append(j)
+                    self.by_row += columns
             elif learning and kind != IGNORE:
                 whole = sums.numbers is Gaussian and kind in (None, Gaussian.kind)
-                (self.gaussian if whole else self.by_row).append(j)
-        for name, columns in list(self.counts.items()):
-            # Single records skip a missing count and name a wrong one.
-            if not _all_counts(table.whole(columns)):
-                self.by_row += self.counts.pop(name)
+                (self.gaussian if whole else self.by_row).extend(columns)
+        self.gaussian.sort()
+        self.by_row.sort()
         self.has_rows = bool(self.by_row or table.others)
 
 
@@ -114,25 +118,27 @@ def _enter_classes(
     sums: Sums, batch: Sums, labels: list[Any], codes: Indices, weights: Floats
 ) -> tuple[Floats, int, Indices]:
     """Gives the weights as faded by the batch's end, the records learned, and their positions."""
-    counted = weights > 0.0
-    records = np.bincount(codes if counted.all() else codes[counted], minlength=len(labels))
-    if sums.half_life:
-        ages = records.sum() - np.cumsum(counted)
-        weights = np.maximum(weights * 2.0 ** (-ages / sums.half_life), 1e-200 * counted)
-    all_alike = len(weights) and weights.strides == (0,)
-    totals = records * weights[0] if all_alike else np.bincount(codes, weights, len(labels))
-    positions = np.zeros(len(labels), dtype=np.int64)
-    newcomers = 0
+    if len(weights) and weights.strides == (0,) and weights[0] > 0.0 and not sums.half_life:
+        records = np.bincount(codes, minlength=len(labels))
+        totals = records * weights[0]
+    else:
+        counted = weights > 0.0
+        records = np.bincount(codes[counted], minlength=len(labels))
+        if sums.half_life:
+            ages = records.sum() - np.cumsum(counted)
+            weights = np.maximum(weights * 2.0 ** (-ages / sums.half_life), 1e-200 * counted)
+        totals = np.bincount(codes, weights, len(labels))
+    positions, newcomers, counts = [0] * len(labels), 0, records.tolist()
     for code, label in enumerate(labels):
-        newcomers += bool(records[code]) and label not in sums.context.positions
+        newcomers += bool(counts[code]) and label not in sums.context.positions
         sums.check_label(label, newcomers)
-        if records[code]:
-            positions[code] = batch.position_of(label)
-    if not np.array_equal(positions, np.arange(len(labels))):
-        codes = positions[codes]
-    np.add.at(np.asarray(batch.context.records), positions, records)
-    np.add.at(np.asarray(batch.context.weights), positions, totals)
-    return weights, int(records.sum()), codes
+        if counts[code]:
+            c = positions[code] = batch.position_of(label)
+            batch.context.records[c] += counts[code]
+            batch.context.weights[c] += totals[code]
+    if positions != list(range(len(labels))):
+        codes = np.array(positions)[codes]
+    return weights, sum(counts), codes
 
 
 def _add_rows(

@@ -109,7 +109,7 @@ class Moments:
                     fits = abs(x) <= LARGEST
                     self.combine(c, j, weight if fits else 0.0, x if fits else 0.0, 0.0)
         self.changes += 1
-        return bool(np.max(self.x) <= LARGEST)
+        return bool(np.asarray(self.x).max() <= LARGEST)
 
     def follow_rows(self, matrix: Floats, slots: Indices) -> None:
         """Follow each column of a matrix in its slot, unless that is the blank first one."""

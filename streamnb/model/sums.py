@@ -151,7 +151,7 @@ class Sums(Reader):
 
     def absorb(self, state: State) -> Indices:
         """Add the sums of a `state` whose kinds agree with these. Gives its classes' positions."""
-        if not np.any(self.context.records):
+        if not np.asarray(self.context.records).any():
             self.exponent = state["exponent"]
             self.context.unit = 2.0**self.exponent
         now = self.context.unit

@@ -35,8 +35,8 @@ def _small_integers(y: Any) -> Encoded | None:
         return None
     codes = array.astype(np.int64, copy=False)
     used = np.bincount(codes) > 0
-    labels = np.flatnonzero(used).astype(array.dtype).tolist()
-    return labels, codes if used.all() else (np.cumsum(used) - 1)[codes]
+    labels = used.nonzero()[0].astype(array.dtype).tolist()
+    return labels, codes if len(labels) == len(used) else (np.cumsum(used) - 1)[codes]
 
 
 def _few_strings(y: Any) -> Encoded | None:
@@ -54,7 +54,9 @@ def _few_strings(y: Any) -> Encoded | None:
 
 
 def check_weights(w: Any, size: int) -> Floats:
-    weights = np.asarray(1.0 if w is None else w, dtype=np.float64)
+    if w is None:
+        return np.ndarray(size, buffer=np.ones(1), strides=(0,))
+    weights = np.asarray(w, dtype=np.float64)
     if weights.shape not in ((), (size,)):
         raise ValueError(f"w must be one weight for each of the {size} rows of X")
     if not ((weights >= 0.0) & (weights <= limits.MAX_WEIGHT)).all():

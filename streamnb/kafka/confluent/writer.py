@@ -4,6 +4,7 @@ from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, Producer
 
+from streamnb.kafka.confluent.columns import produce_from
 from streamnb.kafka.confluent.config import PRODUCER, Config
 from streamnb.kafka.interface import KafkaProblem
 from streamnb.kafka.patience import Patience
@@ -32,15 +33,12 @@ class ConfluentWriter:
             self._warm_up(topic)
         produce = self._producer.produce
         target = ANY_PARTITION if partition is None else partition
-        for key, value in zip(keys, values, strict=True):
-            while True:
-                try:
-                    produce(topic, value, key, target)
-                    break
-                except BufferError:
-                    self._drain(len(self._producer) // 2)
-                except KafkaException as error:
-                    raise KafkaProblem(f"cannot write to {topic}: {error.args[0].str()}") from None
+        sent = 0
+        try:
+            while (sent := produce_from(sent, produce, topic, keys, values, target)) < len(values):
+                self._drain(len(self._producer) // 2)
+        except KafkaException as error:
+            raise KafkaProblem(f"cannot write to {topic}: {error.args[0].str()}") from None
         self._producer.poll(0)
         self._raise_failure()
 
