@@ -14,7 +14,7 @@ NAMES = [
     *("model.records", "model.batches", "model.quality", "files"),
     *("pipeline.throughput", "pipeline.latency", "pipeline.late_labels", "pipeline.scale"),
     *NEEDS_DATA,
-    *("pipeline.faults", "dashboard", "engines.quix", "engines.spark"),
+    *("pipeline.faults", "growth", "dashboard", "engines.quix", "engines.spark"),
 ]
 
 

@@ -32,7 +32,7 @@ cdef class Curves:
     cdef int refresh(self, Py_ssize_t start, Py_ssize_t stop) except -1
     @cython.locals(
         total=double, centre=double, pooled=double, reach=double, prior=double, weight=double,
-        spread=double)
+        spread=double, seen=double)
     cdef void fit(self, Py_ssize_t start, Py_ssize_t stop, double now) noexcept
     @cython.locals(
         start=Py_ssize_t, stop=Py_ssize_t, j=Py_ssize_t, distance=double, heights=double,

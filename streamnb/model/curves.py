@@ -40,7 +40,7 @@ class Curves:
 
     The curvature is half of 1 / variance, and variance = (m2 + var_prior * pooled variance) /
     (n + var_prior). The pooled variance follows the feature's scale, so no result depends on its
-    unit. A constant feature has no curvature, and says nothing.
+    unit. A constant feature has no curvature, and says nothing; nor has a class without records.
     """
 
     def __init__(self, context: Context) -> None:
@@ -92,10 +92,10 @@ class Curves:
         prior = self.context.var_prior * self.unit
         for c in range(self.classes):
             for j in range(start, stop):
-                pooled = self.pooled_variance[j]
-                weight = moments.seen[c, j] + prior
+                pooled, seen = self.pooled_variance[j], moments.seen[c, j]
+                weight = seen + prior
                 spread = max(moments.m2[c, j] + prior * pooled, 1e-18 * weight * pooled) + 1e-305
-                self.curvature[c, j] = 0.5 * weight / spread if pooled > 0.0 else 0.0
+                self.curvature[c, j] = 0.5 * weight / spread if min(pooled, seen) > 0.0 else 0.0
 
     def score(self, runs: Runs, scores: Floats) -> None:
         """Add the log densities of the values in hand to each class's score."""

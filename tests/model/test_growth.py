@@ -110,6 +110,18 @@ def test_a_stray_first_number_gives_way_to_text(model_type, first):
         assert [model.predict_one({"country": c}) for c in ("DE", "FR")] == ["DE", "FR"]
 
 
+def test_a_kind_gives_way_only_to_a_record_that_is_learned():
+    model = NaiveBayes({"age": "gaussian"})
+    model.learn_one({"country": 49, "age": 30}, "a")
+    before = model.to_bytes()
+    for _ in range(30):
+        with pytest.raises(ValueError, match="needs a number"):
+            model.learn_one({"country": "DE", "age": "old"}, "a")
+    assert model.to_bytes() == before
+    model.learn_one({"country": "DE", "age": 40}, "a")
+    assert model.kinds["country"] == "categorical"
+
+
 @pytest.mark.parametrize(("weight", "half_life"), [(1, None), (0.001, None), (1, 1)])
 def test_an_established_number_never_gives_way(weight, half_life):
     model = NaiveBayes(half_life=half_life)

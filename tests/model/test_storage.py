@@ -1,7 +1,9 @@
 """Snapshots of a model, and merging those that disagree."""
 
 import copy
+import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +11,15 @@ import pytest
 from streamnb import NaiveBayes
 from streamnb.model import ModelFormatError, codec, from_bytes, merge_models
 from tests.model.support import apart, feature_table, trained
+
+
+@pytest.mark.parametrize("name", ["plain", "adaptive"])
+def test_a_model_of_format_1_gives_the_answers_that_it_gave_when_it_was_stored(name):
+    folder = Path(__file__).with_name("format-1")
+    answers = json.loads((folder / "answers.json").read_bytes())
+    model = from_bytes((folder / f"{name}.model").read_bytes())
+    found = [model.predict_proba_one(x)[1] for x in answers["queries"]]
+    assert found == pytest.approx(answers[name], rel=1e-9)
 
 
 def test_labels_names_and_settings_keep_their_types():

@@ -43,7 +43,7 @@ def to_batches(messages: list[Any]) -> tuple[dict[Part, Batch], list[Any]]:
 def produce_from(
     start: int, produce: Callable[..., None], topic: str, keys: Any, values: Any, partition: int
 ) -> int:
-    """Queue records from that place on. Gives the place reached, short of the end once it is full."""
+    """Queue records from that place on, until the queue is full. Gives the place reached."""
     place = start
     try:
         for place in range(start, len(values)):
