@@ -6,7 +6,6 @@ from typing import Any
 from streamnb.events import Decoder, Refused
 from streamnb.events.decoder import Event
 from streamnb.model import Model
-from streamnb.model.limits import TooManyClassesError
 
 Value = bytes | str | Mapping[str, Any]
 Prediction = dict[str, Any]
@@ -33,10 +32,3 @@ def predict(model: Model, event: Event, reasons: int) -> Prediction:
         weightiest = model.reasons_one(features, label, reasons)
         prediction["reasons"] = [{"feature": name, "log_odds": odds} for name, odds in weightiest]
     return prediction
-
-
-def as_refusal(error: ValueError) -> Refused:
-    if isinstance(error, Refused):
-        return error
-    reason = "too-many-classes" if isinstance(error, TooManyClassesError) else "bad-value"
-    return Refused(reason, str(error))

@@ -4,9 +4,10 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from streamnb.embed.events import OnRefused, Prediction, Value, as_refusal, decode, predict
+from streamnb.embed.events import OnRefused, Prediction, Value, decode, predict
 from streamnb.embed.state import StoredLearner
 from streamnb.events import Decoder, Skipped
+from streamnb.pipeline.refusals import as_refusal
 from streamnb.pipeline.shard import Shard
 
 
@@ -46,7 +47,7 @@ class RecordLearner(StoredLearner):
         except Skipped:
             pass
         except ValueError as error:
-            prediction, fate, refusal = None, "refused", as_refusal(error)
+            prediction, fate, refusal = None, "refused", as_refusal(error, self._decoder.label)
             if self._on_refused:
                 self._on_refused(refusal, original)
             if shard is not None:

@@ -3,12 +3,13 @@
 from contextlib import ExitStack
 from typing import Any, Self
 
-from streamnb.embed.events import Prediction, Value, as_refusal, decode, predict
+from streamnb.embed.events import Prediction, Value, decode, predict
 from streamnb.events import Decoder, Skipped
 from streamnb.kafka import connect
 from streamnb.kafka.patience import Patience
 from streamnb.model import Model
 from streamnb.pipeline.following import Following
+from streamnb.pipeline.refusals import as_refusal
 from streamnb.settings import load_settings
 from streamnb.snapshots import state_topic
 
@@ -57,7 +58,7 @@ class Scorer:
         except Skipped:
             return None
         except ValueError as error:
-            raise as_refusal(error) from None
+            raise as_refusal(error, self._settings.label) from None
 
     def close(self) -> None:
         self._resources.close()

@@ -38,7 +38,7 @@ class Decoder:
         include: Iterable[str] = (),
         exclude: Iterable[str] = (),
         features: Mapping[str, str] | str | None = None,
-        read_framed: Callable[[bytes], Any] | None = None,
+        read_framed: Callable[[bytes, json_records.LongInteger], Any] | None = None,
     ) -> None:
         kinds = self.kinds = dict(features) if isinstance(features, Mapping) else {}
         self._kind_of_all = features if isinstance(features, str) else None
@@ -102,7 +102,7 @@ class Decoder:
         if len(value) > _MAX_BYTES:
             raise Refused("too-large", f"the record is over {_MAX_BYTES:,} bytes long")
         if len(value) >= 5 and value[0] == 0:
-            record = self._parse_framed(value)
+            record = self._parse_framed(value, float)
         else:
             try:
                 record = loads(value)
@@ -126,14 +126,14 @@ class Decoder:
         """The kind that was declared for this field."""
         return self.kinds.get(name, self._kind_of_all)
 
-    def _parse_framed(self, value: bytes) -> Any:
+    def _parse_framed(self, value: bytes, long_integer: json_records.LongInteger) -> Any:
         if self._read_framed is None:
             raise Refused(
                 "no-registry",
                 "the record starts with a zero byte and a schema id, as Schema Registry framing "
                 "does, but no registry is set: pass --registry URL",
             )
-        return self._read_framed(value)
+        return self._read_framed(value, long_integer)
 
     def _split(self, record: Record, source: bytes | None) -> Event:
         is_new = True
@@ -185,11 +185,10 @@ class Decoder:
 
     def _exact(self, value: Any, name: str, source: bytes | None) -> Any:
         """An id or label; as text if it is an integer that parsing rounded to a float."""
-        if not isinstance(value, float) or source is None or source[0] == 0:
+        if not isinstance(value, float) or source is None or not abs(value) >= _ROUNDED_FROM:
             return value
-        if not abs(value) >= _ROUNDED_FROM:
-            return value
-        return self._flat(unwrap(json_records.parse_leniently(source, str))[0])[name]
+        parse = self._parse_framed if source[0] == 0 else json_records.parse_leniently
+        return self._flat(unwrap(parse(source, str))[0])[name]
 
 
 def _may_be_wrapped(record: Record) -> bool:

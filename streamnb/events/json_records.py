@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import orjson
@@ -10,12 +11,12 @@ import orjson
 from streamnb.events.limits import MAX_DEPTH
 from streamnb.events.refusals import Refused
 
+# Given an integer past 64 bits, as digits: `float` is what orjson does, and `str` is exact.
+LongInteger = Callable[[str], Any]
 
-def parse_leniently(value: bytes, long_integer: Callable[[str], Any] = float) -> Any:
-    """Read NaN and Infinity as Python's `json.dumps` writes them, and skip a byte-order mark.
 
-    An integer past 64 bits goes to `long_integer`: `float` is what orjson does, `str` is exact.
-    """
+def parse_leniently(value: bytes, long_integer: LongInteger = float) -> Any:
+    """Read NaN and Infinity as Python's `json.dumps` writes them, and skip a byte-order mark."""
 
     def read_integer(digits: str) -> Any:
         fits = len(digits) <= 20 and _fits_64_bits(int(digits))
@@ -37,28 +38,29 @@ def parse_leniently(value: bytes, long_integer: Callable[[str], Any] = float) ->
     return record
 
 
-def as_json_values(value: Any) -> Any:
+def as_json_values(value: Any, long_integer: LongInteger = float) -> Any:
     """The same value as a JSON event holds it: decimals as numbers, times and bytes as text."""
-    return orjson.loads(orjson.dumps(value, _as_json_scalar, orjson.OPT_NON_STR_KEYS))
+    as_scalar = partial(_as_json_scalar, long_integer)
+    return orjson.loads(orjson.dumps(value, as_scalar, orjson.OPT_NON_STR_KEYS))
 
 
 def too_deep() -> Refused:
     return Refused("too-deep", f"the record is nested more than {MAX_DEPTH} levels deep")
 
 
-def _as_json_scalar(value: object) -> float | str:
+def _as_json_scalar(long_integer: LongInteger, value: object) -> Any:
     if isinstance(value, Decimal):
-        return _as_json_number(value)
+        return _as_json_number(value, long_integer)
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
-def _as_json_number(decimal: Decimal) -> float | str:
-    """A whole number may be an id, so it keeps every digit: as text, if it is past 64 bits."""
+def _as_json_number(decimal: Decimal, long_integer: LongInteger) -> Any:
+    """A whole number may be an id, so it keeps the digits that a float would round."""
     if not decimal.is_finite() or decimal != (whole := int(decimal)):
         return float(decimal)
     if int(decimal.as_tuple().exponent) < 0 and abs(whole) <= 2**53:
         return float(decimal)  # 17.00 stays of one type with 17.50
-    return whole if _fits_64_bits(whole) else f"{decimal.to_integral_value():f}"
+    return whole if _fits_64_bits(whole) else long_integer(f"{decimal.to_integral_value():f}")
 
 
 def _fits_64_bits(number: int) -> bool:

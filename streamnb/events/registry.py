@@ -14,7 +14,7 @@ from confluent_kafka.schema_registry.error import SchemaRegistryError
 from confluent_kafka.schema_registry.json_schema import JSONDeserializer
 
 from streamnb.errors import StreamnbError
-from streamnb.events.json_records import as_json_values, parse_leniently
+from streamnb.events.json_records import LongInteger, as_json_values, parse_leniently
 from streamnb.events.protobuf import NO_SUBJECT, ProtobufReader
 from streamnb.events.refusals import Refused, RegistryError
 
@@ -54,10 +54,10 @@ class Registry:
             properties[name] = json.loads(str(value)) if is_number else value
         return cls(settings.registry.get_secret_value() if settings.registry else "", properties)
 
-    def read(self, value: bytes) -> Any:
+    def read(self, value: bytes, long_integer: LongInteger = float) -> Any:
         schema_id = int.from_bytes(value[1:5])
         try:
-            return self._reader_for(schema_id)(value)
+            return self._reader_for(schema_id, long_integer)(value)
         except (Refused, RegistryError):
             raise
         except Exception as error:  # The parsers raise a dozen unrelated types on damaged bytes.
@@ -66,7 +66,7 @@ class Registry:
                 "schema-mismatch", f"the record cannot be read by schema {schema_id}: {cause}"
             ) from None
 
-    def _new_reader(self, schema_id: int) -> Callable[[bytes], Any]:
+    def _new_reader(self, schema_id: int, long_integer: LongInteger) -> Callable[[bytes], Any]:
         schema_type = self._client.get_schema(schema_id).schema_type
         if schema_type == "PROTOBUF":
             return ProtobufReader(self._descriptor_client, schema_id).read
@@ -76,11 +76,11 @@ class Registry:
                 None,
                 schema_registry_client=self._client,
                 conf={"validate": False, **NO_SUBJECT},
-                json_decode=partial(parse_leniently, long_integer=str),
+                json_decode=partial(parse_leniently, long_integer=long_integer),
             )
             return read_json
         avro = AvroDeserializer(self._client)
-        return lambda value: as_json_values(avro(value))
+        return lambda value: as_json_values(avro(value), long_integer)
 
 
 class _Client(SchemaRegistryClient):

@@ -121,7 +121,7 @@ def _open_source(path: Path, decoder: Decoder) -> Source:
     if suffix == ".parquet" or start.startswith(b"PAR1\x15"):
         from streamnb.files.parquet import Parquet
 
-        return Parquet(path)
+        return Parquet(path, decoder)
     if suffix in (".jsonl", ".ndjson", ".json") or start.startswith(b'{"'):
         from streamnb.files.json_lines import JsonLines
 

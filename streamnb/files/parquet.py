@@ -11,7 +11,9 @@ import pyarrow as pa
 from pyarrow import types
 from pyarrow.parquet import ParquetFile
 
-from streamnb.events.json_records import as_json_values
+from streamnb.events import Decoder
+from streamnb.events.json_records import LongInteger, as_json_values
+from streamnb.events.paths import paths_above
 from streamnb.files.records import records_of
 from streamnb.files.source import Block, is_gzipped, open_bytes
 
@@ -21,8 +23,10 @@ _PANDAS_INDEX = "__index_level_"
 
 
 class Parquet:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, decoder: Decoder) -> None:
         self._path = path
+        # The columns that hold the id and the label, where no digit may be lost.
+        self._exact = {n for at in (decoder.id, decoder.label) for n in (at, *paths_above(at))}
         with self._open() as file:
             self._names = [n for n in file.schema_arrow.names if not n.startswith(_PANDAS_INDEX)]
         self.columns: list[str] | None = self._names
@@ -33,7 +37,10 @@ class Parquet:
         with self._open() as file:
             for batch in file.iter_batches(block_rows, use_threads=False):
                 rows_done += batch.num_rows
-                columns = [_values(batch.column(name)) for name in self._names]
+                columns = [
+                    _values(batch.column(name), str if name in self._exact else float)
+                    for name in self._names
+                ]
                 yield Block(records_of(self._names, columns), rows_done / file.metadata.num_rows)
 
     def locate(self, position: int) -> str:
@@ -52,7 +59,7 @@ class Parquet:
                 yield file
 
 
-def _values(column: pa.Array) -> list[Any]:
+def _values(column: pa.Array, long_integer: LongInteger) -> list[Any]:
     if types.is_dictionary(column.type):
         column = column.dictionary_decode()
     if types.is_temporal(column.type):
@@ -63,4 +70,4 @@ def _values(column: pa.Array) -> list[Any]:
     plain = (types.is_primitive, types.is_string, types.is_large_string)
     if any(is_plain(column.type) for is_plain in plain):
         return list(column.to_pylist())
-    return list(as_json_values(column.to_pylist(maps_as_pydicts="lossy")))
+    return list(as_json_values(column.to_pylist(maps_as_pydicts="lossy"), long_integer))

@@ -99,7 +99,8 @@ class Lane:
         if batch.values:
             times = None
             if self._leap:
-                trust_last = self._trusts_last(batch, is_events and bool(serving.half_life))
+                # A join needs each record's own time, wherever its batch happens to end.
+                trust_last = cursor.join is not None
                 times = feed.clock.seconds(batch.times, now, self._leap, trust_last)
             if is_events:
                 outcome = worker.events(batch, times, serving, cursor.sums, cursor.join)
@@ -117,13 +118,6 @@ class Lane:
         else:
             cursor.labels_offset = max(cursor.labels_offset, batch.next_offset)
         return outcome
-
-    def _trusts_last(self, batch: Batch, ages_the_model: bool) -> bool:
-        """A join needs the newest record's own time, or its other half would seem too far off."""
-        if self.cursor.join is None:
-            return False
-        end = self._reader.end(self._feeds[0].part)
-        return not (ages_the_model and end is not None and end > batch.next_offset)
 
     def steer(self, now: float) -> Counter[str]:
         """Hold back the side of the join that is ahead, expire the rest, and give its counts."""

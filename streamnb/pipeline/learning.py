@@ -32,6 +32,10 @@ class Learning:
         origin = source.origin(settings.label)
         self.shards = Shards(self._store, serving, origin, self._new_join, clock)
         if seed:
+            committed = cluster.committed(self.group, source.parts())  # first, as in `claim`
+            if not self._store.names():  # a mistaken --state must not be left with the seed
+                partitions = range(source.events.partitions)
+                source.check_unread(committed, partitions, self.group, str(self._store))
             self.shards.seed(seed)
 
     @property

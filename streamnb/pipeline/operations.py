@@ -84,6 +84,7 @@ def _passing_by(old: Snapshot, head: Snapshot, stored: set[str]) -> Snapshot:
         labels_offset=max(old.labels_offset, head.labels_offset),
         counts=place.counts,
         waiting=place.waiting,
+        clock=place.clock,
         shards=joined(old.shards + head.shards),
     )
 

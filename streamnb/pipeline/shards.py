@@ -153,7 +153,7 @@ class Shards:
         shards = [*self.others.shards.values(), *(shard.sums for shard in self.owned.values())]
         if shards:
             self.serving.adopt(merge_models(shards))
-        self._is_merged = not self._released
+        self._is_merged = True
 
     def _restore(self, snapshot: Snapshot) -> Shard:
         self._check(snapshot)

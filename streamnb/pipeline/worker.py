@@ -13,9 +13,9 @@ from streamnb.events import Decoder, Refused, RegistryError, Skipped
 from streamnb.kafka.interface import Batch
 from streamnb.kafka.patience import Patience
 from streamnb.model import Model
-from streamnb.model.limits import TooManyClassesError
 from streamnb.pipeline.join import Join
 from streamnb.pipeline.outcome import Explain, Outcome, Refusal, Sample
+from streamnb.pipeline.refusals import as_refusal
 
 MAX_PREDICTION_BYTES = 900_000  # with its key; brokers take 1 MB by default
 
@@ -193,14 +193,9 @@ class Worker:
         key: bytes | None,
         value: bytes,
     ) -> None:
-        reason, detail = "bad-value", str(error)
-        if isinstance(error, Refused):
-            reason = error.reason
-        elif isinstance(error, TooManyClassesError):
-            reason = "too-many-classes"
-            detail = f"{error}. Is the field {self._decoder.label!r} an id, and not the label?"
+        refused = as_refusal(error, self._decoder.label)
         outcome.refusals.append(
-            Refusal(reason, detail, topic, outcome.partition, offset, key, value)
+            Refusal(refused.reason, str(refused), topic, outcome.partition, offset, key, value)
         )
 
     def _finish(

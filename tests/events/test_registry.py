@@ -76,10 +76,17 @@ def test_avro_with_logical_types(registry):
     assert decoder_for(registry.url).decode(value) == (5, features, "fraud")
 
 
-def test_a_decimal_id_in_avro_keeps_its_digits(registry):
-    whole = {"type": "bytes", "logicalType": "decimal", "precision": 19, "scale": 0}
-    value = avro(registry, avro_record("Order", id=whole), {"id": Decimal(2**53 + 1)})
-    assert decoder_for(registry.url).decode(value)[0] == 2**53 + 1
+@pytest.mark.parametrize(
+    ("number", "as_id", "as_feature"),
+    [(2**53 + 1, 2**53 + 1, 2**53 + 1), (10**30 + 1, str(10**30 + 1), 1e30)],
+)
+def test_a_whole_decimal_in_avro_is_an_exact_id_and_a_numeric_feature(
+    registry, number, as_id, as_feature
+):
+    whole = {"type": "bytes", "logicalType": "decimal", "precision": 38, "scale": 0}
+    record = dict.fromkeys(["id", "wei"], Decimal(number))
+    value = avro(registry, avro_record("Order", id=whole, wei=whole), record)
+    assert decoder_for(registry.url).decode(value) == (as_id, {"wei": as_feature}, None)
 
 
 def test_debezium_in_avro(registry):
@@ -100,8 +107,8 @@ def test_json_schema_beside_plain_json(registry):
     expected = (7, {"user.age": 31}, "1")
     assert decoder.decode(serialise(record, CONTEXT)) == expected
     assert decoder.decode(json.dumps(record).encode()) == expected
-    long_id = serialise(record, CONTEXT)[:5] + json.dumps({"id": 2**70}).encode()
-    assert decoder.decode(long_id)[0] == str(2**70)
+    long_id = serialise(record, CONTEXT)[:5] + json.dumps({"id": 2**70, "wei": 2**70}).encode()
+    assert decoder.decode(long_id)[:2] == (str(2**70), {"wei": 2.0**70})
 
 
 PROTO_FILES = [

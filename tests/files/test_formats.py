@@ -85,6 +85,12 @@ def test_a_whole_decimal_keeps_its_digits(write, digits, scale, written):
     assert json.dumps(event_id) == written
 
 
+def test_a_decimal_feature_is_a_number_however_large(write):
+    table = pa.table({"wei": pa.array([Decimal(3), Decimal(10**30)], pa.decimal128(38, 0))})
+    events = DataFile(write(parquet_bytes(table), "a.parquet"))
+    assert [event[2] for event in events] == [{"wei": 3}, {"wei": 1e30}]
+
+
 def test_the_index_that_pandas_saves_is_no_feature(tmp_path):
     pd.DataFrame({"x": [1, 2, 3]}, index=[9, 4, 7]).to_parquet(tmp_path / "a.parquet")
     assert list(read_rows(tmp_path / "a.parquet")) == [{"x": 1}, {"x": 2}, {"x": 3}]

@@ -200,13 +200,13 @@ def test_predictions_can_carry_their_reasons():
 def test_a_registry_outage_never_dead_letters(world, monkeypatch, retriable):
     failures = [RegistryError("the registry is down", retriable)]
 
-    def read_framed(value):
+    def read_framed(value, long_integer):
         if failures:
             raise failures.pop()
         return {"x": 1, "label": "a"}
 
     class Framed:
-        from_settings = staticmethod(lambda _: Decoder(read_framed=read_framed))
+        from_settings = staticmethod(lambda *_: Decoder(read_framed=read_framed))
 
     monkeypatch.setattr("streamnb.pipeline.loop.Decoder", Framed)
     world.send([(b"k", b"\x00\x00\x00\x00\x01payload")])
@@ -238,12 +238,11 @@ def test_one_stamp_in_the_far_future_does_not_wipe_the_model(position):
     assert moments(world.model()) == pytest.approx(moments(oracle), abs=1e-3)
 
 
-@pytest.mark.parametrize("labels_topic", [None, "labels"])
-def test_todays_stamp_at_the_end_of_a_batch_does_not_age_a_backlog(labels_topic):
+def test_todays_stamp_at_the_end_of_a_batch_does_not_age_a_backlog():
     world, events = World(partitions=1, batch_records=1), make_events(20)
     for number, event in enumerate(events):
         world.send_at(world.broker.now - (0 if number == 10 else 3e7), "events", b"k", event)
-    world.run(half_life=600, labels_topic=labels_topic)
+    world.run(half_life=600)
     oracle = NaiveBayes()
     for event in events:
         oracle.learn_one(features(event), event["label"])

@@ -280,3 +280,17 @@ def test_a_labels_topic_can_be_added_but_not_forgotten():
     assert world.run(labels_topic="labels").serving.records == 11
     with pytest.raises(StreamnbError, match="--labels-topic labels"):
         world.run()
+
+
+@pytest.mark.parametrize("batch_records", [1, 2, 50])
+def test_a_backlog_with_gaps_joins_alike_wherever_its_batches_end(batch_records):
+    world = World(partitions=1, batch_records=batch_records, labels_topic="labels")
+    start = world.broker.now - 2e7
+    for number in range(40):
+        at = start + 7200 * number
+        world.send_at(at, "events", b"card", {"number": f"n{number % 2}"})
+        world.send_at(at + 5, "labels", b"card", {"label": f"n{number % 2}"})
+    world.run(half_life=1800, label_wait=600)
+    model = world.model()
+    assert model.class_counts == {"n0": 20, "n1": 20}
+    assert model.predict_one({"number": "n1"}) == "n1"

@@ -344,6 +344,15 @@ def test_a_state_that_is_refused_gets_no_seed(tmp_path, model_file, first, secon
     assert world.run(**first).serving.records == 30
 
 
+def test_a_mistaken_state_gets_no_seed(tmp_path, model_file):
+    world, wrong = World(), str(tmp_path / "wrong")
+    world.send(make_events(30))
+    world.run()
+    with pytest.raises(StreamnbError, match="has read events before"):
+        world.run(model_file=model_file, state=wrong)
+    assert not world.store(state=wrong).names()
+
+
 def test_score_can_serve_a_model_file(world, model_file):
     world.send([(b"k", {"x": 0.5, "label": 1})])
     world.run("score", model_file=model_file)

@@ -1,4 +1,4 @@
-"""Replay a file into a topic, as JSON events, at a chosen rate."""
+"""Send a file to a topic, as JSON events, at a chosen rate."""
 
 import secrets
 import sys
@@ -28,7 +28,7 @@ Partitions = Annotated[int, typer.Option(min=1, help="Of a topic that has to be 
     "input", "labels_topic", "label_delay", "rate", ConnectionSettings, "label", "id", "features"
 )
 def main(settings: Settings, file: File, partitions: Partitions = 4) -> None:
-    """Replay a file into a topic, as JSON events keyed by their id, at a chosen rate.
+    """Send a file to a topic, as JSON events keyed by their id, at a chosen rate.
 
     With --labels-topic, each label goes there instead, --label-delay events after its own.
     """
@@ -74,7 +74,7 @@ def _id_in(row: dict[str, Any], decoder: Decoder) -> Any:
 
 def _split(data: DataFile, settings: Settings) -> Iterator[list[Outgoing]]:
     data.require_columns()
-    prefix = secrets.token_hex(4)  # so that the keys of two replays differ
+    prefix = secrets.token_hex(4)  # so that the keys of two feeds differ
     due: deque[list[Outgoing]] = deque()
     for position, event_id, features, label in data:
         event_id = f"{prefix}-{position}" if event_id is None else event_id

@@ -13,7 +13,7 @@ def to_batches(messages: list[Any]) -> tuple[dict[Part, Batch], list[Any]]:
     batches: dict[Part, Batch] = {}
     events = []
     topic = partition = None
-    offsets: list[int] = []
+    offsets: list[Any] = []
     keys: list[bytes | None] = []
     values: list[bytes | None] = []
     times: list[int] = []
