@@ -18,6 +18,11 @@ def padded(array: Any, *shape: int) -> Any:
     return new
 
 
+def room_for(taken: int, more: int) -> int:
+    """A new size that is enough, and so much larger that tables are seldom copied."""
+    return taken + max(more, taken // 2)
+
+
 def scale(array: Floats, factor: float) -> None:
     """Multiply in place; compiled code holds memoryviews, which have no arithmetic."""
     view = np.asarray(array)

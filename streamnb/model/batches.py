@@ -21,7 +21,7 @@ from streamnb.model.likelihoods.gaussian import Gaussian
 from streamnb.model.moments import Moments
 from streamnb.model.reader import KIND_OF_BAG, SHARED_BAGS, SHARED_FLAGS
 from streamnb.model.sums import Sums
-from streamnb.model.tables import CELLS_PER_BLOCK, LEAST_BLOCK_ROWS, Table, dense
+from streamnb.model.tables import Table, dense
 
 T = TypeVar("T")
 # Enough of a batch's first rows to notice a column that only rises.
@@ -100,7 +100,8 @@ def prepare(
     new = [name for name in [*batch.features, *names] if name not in sums.features]
     sums.check_room(len(new), new[-1] if new else None)
     matrix = table.select(layout.gaussian)
-    parts = _sum_moments(matrix, names, codes, weights, batch.context.classes) if names else []
+    classes = batch.context.classes
+    parts = _sum_moments(table, matrix, names, codes, weights, classes) if names else []
 
     def commit() -> None:
         if sums.half_life:
@@ -184,7 +185,7 @@ def _add_counts(
 
 
 def _sum_moments(
-    matrix: Any, names: list[Hashable], codes: Indices, weights: Floats, classes: int
+    table: Table, matrix: Any, names: list[Hashable], codes: Indices, weights: Floats, classes: int
 ) -> list[Floats]:
     """For each thread's rows: the weight, mean and m2 of every class and column."""
 
@@ -197,7 +198,7 @@ def _sum_moments(
                 raise values.refusal(names[j], float(moments.x[j]), numeric.WITHIN_RANGE)
         return np.asarray(moments.by_class)
 
-    return _share_rows(add, len(codes), len(names))
+    return _share_rows(add, table.size, table.block_rows(len(names)))
 
 
 def records(sums: Sums, table: Table) -> Iterator[dict[Hashable, Any]]:
@@ -231,7 +232,7 @@ def probabilities(engine: Engine, table: Table) -> Floats:
             curves.score_rows(dense(matrix[rows]), table_of_curves, scores)
             softmax_columns(scores, result[:, rows])
 
-    _share_rows(score, table.size, len(layout.gaussian) + classes)
+    _share_rows(score, table.size, table.block_rows(len(layout.gaussian) + classes))
     return result.T
 
 
@@ -242,9 +243,8 @@ def softmax_columns(scores: Floats, into: Floats) -> None:
     np.divide(scores, scores.sum(axis=0), out=into)
 
 
-def _share_rows(work: Callable[[list[slice]], T], size: int, width: int) -> list[T]:
+def _share_rows(work: Callable[[list[slice]], T], size: int, step: int) -> list[T]:
     """Give each core some blocks of rows; a small table is not worth a thread."""
-    step = max(CELLS_PER_BLOCK // width, LEAST_BLOCK_ROWS)
     blocks = [slice(start, start + step) for start in range(0, size, step)]
     threads = min(CORES, len(blocks) // 2, 8)
     if threads < 2:

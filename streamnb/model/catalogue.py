@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from streamnb.model import limits, values
-from streamnb.model.arrays import Indices
+from streamnb.model.arrays import Indices, room_for
 from streamnb.model.context import Context
 from streamnb.model.curves import Curves
 from streamnb.model.likelihoods import PROVISIONAL
@@ -59,8 +59,11 @@ class Catalogue:
 
     def add(self, feature: Feature) -> Feature:
         """Add a feature, in place of any of that name."""
-        if feature.name in self.features:
+        replaced = self.features.get(feature.name)
+        if replaced is not None:
             self.forget_places()
+            if isinstance(replaced, Numeric):
+                self.histograms[replaced.slot] = None  # it would not grow with the classes
         self.features[feature.name] = feature
         self.complements += feature.kind == "complement"
         if isinstance(feature, Numeric):
@@ -76,7 +79,7 @@ class Catalogue:
     def reserve_slots(self, more: int) -> None:
         taken = len(self.by_slot)
         if taken + more > self.context.moments.slots:
-            self.context.moments.grow(self.context.capacity, taken + max(more, taken // 2))
+            self.context.moments.grow(self.context.capacity, room_for(taken, more))
             for slot in range(1, taken):
                 self.by_slot[slot].take_slot(slot)
 

@@ -94,7 +94,9 @@ class Curves:
             for j in range(start, stop):
                 pooled, seen = self.pooled_variance[j], moments.seen[c, j]
                 weight = seen + prior
-                spread = max(moments.m2[c, j] + prior * pooled, 1e-18 * weight * pooled) + 1e-305
+                spread = max(moments.m2[c, j] + prior * pooled, 1e-18 * weight * pooled)
+                # Tiny weights of tiny values can leave nothing of the spread.
+                spread = spread if spread > 0.0 else 1e-300
                 self.curvature[c, j] = 0.5 * weight / spread if min(pooled, seen) > 0.0 else 0.0
 
     def score(self, runs: Runs, scores: Floats) -> None:

@@ -66,7 +66,9 @@ class Engine:
     def explain(self, x: Any) -> tuple[Floats, dict[Hashable, Floats]]:
         """Each class's score with no features, and each feature's share, in the record's order."""
         priors, shares = self.split(x)
-        return priors, {name: shares[name] for name in dict(x) if name in shares} | shares
+        places = {name: place for place, name in enumerate(dict(x))}
+        order = sorted([(places.get(name, len(places)), i, name) for i, name in enumerate(shares)])
+        return priors, {name: shares[name] for _, _, name in order}
 
     def split(self, x: Any) -> tuple[Floats, dict[Hashable, Floats]]:
         shares: dict[Hashable, Floats] = {}

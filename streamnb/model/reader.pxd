@@ -22,6 +22,8 @@ cdef class Reader(Catalogue):
     cdef int64_t[::1] last_slots
 
     cdef void forget_places(self) noexcept
+    @cython.final
+    cdef inline int let_go(self) except -1
     @cython.locals(
         x=dict, bags=dict, feature=Feature, place=Py_ssize_t, slot=Py_ssize_t, number=double)
     cpdef int read(self, object record, bint learning) except -1
@@ -41,7 +43,7 @@ cdef class Reader(Catalogue):
     cdef bint hold(self, Feature feature, object value, bint learning) except -1
     @cython.final
     @cython.locals(numeric=Numeric)
-    cdef inline int place(self, Feature feature, object value) except -1
+    cdef inline int file(self, Feature feature, object value) except -1
     @cython.final
     cdef inline int hold_apart(self, Feature feature, object value) except -1
     cdef int hold_new(self, object name, object kind, object value) except -1
@@ -51,7 +53,7 @@ cdef class Reader(Catalogue):
     @cython.locals(numeric=Numeric, slot=Py_ssize_t)
     cdef int break_runs(self) except -1
     @cython.locals(theirs=Feature, place=Py_ssize_t, slot=Py_ssize_t)
-    cdef int copy(self, Reader source) except -1
+    cdef int hold_same(self, Reader source) except -1
     @cython.final
     @cython.locals(ours=Feature)
     cdef int hold_like(self, Feature theirs, object value, Py_ssize_t place) except -1

@@ -50,12 +50,15 @@ class Reader(Catalogue):
     def forget_places(self) -> None:
         self.places = 0
 
-    def read(self, record: Any, learning: bool) -> None:
-        """Check and hold each value of a record. No sum changes."""
-        x = record if type(record) is dict else as_dict(record)
+    def let_go(self) -> None:
         self.runs.count = self.present = 0
         if self.newcomers:
             self.newcomers = []
+
+    def read(self, record: Any, learning: bool) -> None:
+        """Check and hold each value of a record. No sum changes."""
+        x = record if type(record) is dict else as_dict(record)
+        self.let_go()
         bags: dict[str, dict[Hashable, Any]] | None = None
         place = -1
         for name, value in x.items():
@@ -139,10 +142,10 @@ class Reader(Catalogue):
             if feature.name in self.disputed:
                 return False
             raise
-        self.place(feature, value)
+        self.file(feature, value)
         return True
 
-    def place(self, feature: Feature, value: Any) -> None:
+    def file(self, feature: Feature, value: Any) -> None:
         slot = self.slot_in_runs(feature)
         if slot:
             numeric: Any = feature
@@ -177,7 +180,7 @@ class Reader(Catalogue):
                 self.add(feature)
             held, self.present = self.held[: self.present], 0
             for feature in held:
-                self.place(feature, feature.value)
+                self.file(feature, feature.value)
 
     def break_runs(self) -> None:
         """Hold every feature by itself."""
@@ -188,11 +191,9 @@ class Reader(Catalogue):
                 self.hold_apart(numeric, numeric.x)
         self.runs.count = 0
 
-    def copy(self, source: "Reader") -> None:
+    def hold_same(self, source: "Reader") -> None:
         """Hold the record that `source` holds, giving new features the kinds they have there."""
-        self.runs.count = self.present = 0
-        if self.newcomers:
-            self.newcomers = []
+        self.let_go()
         place = 0
         for i in range(source.runs.count):
             for slot in range(source.runs.starts[i], source.runs.stops[i]):

@@ -103,7 +103,7 @@ class Sums(Reader):
     def mirror(self, source: "Sums", label: Any, weight: float, time: float | None) -> None:
         """Learn the record that `source` holds."""
         c = self.position_of(label)
-        self.copy(source)
+        self.hold_same(source)
         self.welcome()
         self.learn(c, weight, time)
         if self.context.misread:

@@ -9,8 +9,8 @@ import numpy as np
 from streamnb.model.arrays import Floats, Indices
 
 CELLS_PER_BLOCK = 2**18
-# Each block slices every column, so even the widest table is taken some rows at a time.
-LEAST_BLOCK_ROWS = 128
+# Each block of a frame slices every column, so even the widest is taken some rows at a time.
+LEAST_FRAME_ROWS = 128
 
 
 class Columns:
@@ -82,10 +82,14 @@ class Table:
         """`select`, as an array or a sparse matrix."""
         return self.select(columns) if self.frame is None else self.select(columns)[:]
 
+    def block_rows(self, width: int) -> int:
+        """How many rows to take at a time, of that many columns."""
+        return max(CELLS_PER_BLOCK // max(width, 1), 1 if self.frame is None else LEAST_FRAME_ROWS)
+
     def rows(self, columns: Sequence[int]) -> Iterator[dict[Hashable, Any]]:
         """Records made of those numeric columns and all the others."""
         names = [*(self.numeric[j] for j in columns), *self.others]
-        step = max(CELLS_PER_BLOCK // max(len(names), 1), LEAST_BLOCK_ROWS)
+        step = self.block_rows(len(names))
         for start in range(0, self.size, step):
             block = slice(start, min(start + step, self.size))
             cells = self._values(columns, block) + [

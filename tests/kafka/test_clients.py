@@ -171,7 +171,8 @@ def test_a_partition_of_events_and_of_labels_go_to_one_member(cluster, name, joi
     second = join(topics)
     with ThreadPoolExecutor() as pool:  # kafka-python stays in `poll` until the group has formed
         joining = pool.submit(second.until, lambda: second.parts)
-        first.until(lambda: 0 < len(first.parts) < 6)
+        # The second may have to join again, which it can only while the first still polls.
+        first.until(lambda: joining.done() and 0 < len(first.parts) < 6)
         joining.result()
     assert first.calls[-2:] == ["revoked", "assigned"]
     assert len({*first.parts, *second.parts}) == 6

@@ -2,12 +2,14 @@
 
 import math
 import random
+import tracemalloc
+from contextlib import suppress
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import sparse, stats
 
 from streamnb import AdaptiveNaiveBayes, NaiveBayes
 from streamnb.model import from_bytes
@@ -90,6 +92,11 @@ def test_explanations_keep_the_records_order(model_type):
     assert list(trained(census(200), model_type()).explain_one(x)[0]["features"]) == list(x)
 
 
+def test_explanations_name_features_as_the_model_does():
+    model = trained([({0: n}, n % 2) for n in range(6)])
+    assert [type(name) for name in model.explain_one({np.int64(0): 1.0})[0]["features"]] == [int]
+
+
 @both_models
 def test_refused_records_leave_no_features_behind(model_type):
     model = trained([({"x": n % 5}, n % 2) for n in range(10)], model_type())
@@ -102,3 +109,34 @@ def test_refused_records_leave_no_features_behind(model_type):
     for each in model, twin:
         trained([({"new3": n, "x": 1}, n % 2) for n in range(6)], each)
     assert_same_scores(model, twin, [{"new3": 2.0, "x": 3.0}])
+
+
+def test_tiny_weights_and_units_together_change_nothing():
+    model = NaiveBayes(var_prior=0)
+    for x, y in (0, "a"), (2, "a"), (10, "b"), (12, "b"):
+        model.learn_one({"x": x * 1e-55}, y, w=1e-200)
+    scores = model.joint_log_likelihood({"x": 1e-55})
+    assert scores["a"] - scores["b"] == pytest.approx(50)
+
+
+def test_classes_may_come_after_a_number_has_become_strings():
+    serving = AdaptiveNaiveBayes()
+    shard = serving.new_shard()
+    serving.learn_with(shard, {"a": 7.0, "b": 1.0}, 0)
+    for _ in range(21):
+        with suppress(ValueError):
+            serving.learn_with(shard, {"a": "x", "b": 1.0}, 0)
+    for y in 1, 2:
+        serving.learn_with(shard, {"b": 2.0}, y)
+    assert shard.predict_one({"b": 1.0}) == 0
+
+
+def test_a_wide_sparse_matrix_is_never_made_dense_many_rows_at_a_time():
+    signed = sparse.csr_array(([-1.0], ([0], [5])), shape=(200, 2**15))
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match="row 0"):
+            NaiveBayes("multinomial").learn_many(signed, np.arange(200) % 2)
+        assert tracemalloc.get_traced_memory()[1] < 50e6
+    finally:
+        tracemalloc.stop()

@@ -44,6 +44,8 @@ def produce_from(
     start: int, produce: Callable[..., None], topic: str, keys: Any, values: Any, partition: int
 ) -> int:
     """Queue records from that place on, until the queue is full. Gives the place reached."""
+    if len(keys) != len(values):
+        raise ValueError("each value needs a key, or None")
     place = start
     try:
         for place in range(start, len(values)):

@@ -24,7 +24,7 @@ class CategoryTracks(WordTracks):
     # The weight of one new record in the fast copy.
     unit: Floats
     # For the value last weighed: the number of categories, or zero if it is not one of them;
-    kinds: Floats
+    distinct: Floats
     # and by class, its weight, its weight in the fast copy, and that of all the categories.
     counts: Floats
     recent_counts: Floats
@@ -32,7 +32,7 @@ class CategoryTracks(WordTracks):
 
     def shapes(self, classes: int) -> Shapes:
         by_class = dict.fromkeys(("recent_totals", "counts", "recent_counts", "seen"), (classes,))
-        own: Shapes = {"recent": (SLOTS, classes), "unit": (), "kinds": ()}
+        own: Shapes = {"recent": (SLOTS, classes), "unit": (), "distinct": ()}
         return super().shapes(classes) | by_class | own
 
     def start(self, j: int, weight: float) -> None:
@@ -54,18 +54,18 @@ class CategoryTracks(WordTracks):
             steady = 0.0
             plain = 0.0
             for j in range(start, stop):
-                if self.kinds[j]:
+                if self.distinct[j]:
                     steady += (self.weights[0, j] + self.adjustments[0, c, j]) * self.first[c, j]
                     plain += self.first[c, j]
             self.board.steady[c] += steady
             self.board.plain[c] += plain
         for j in range(start, stop):
-            self.weighed[j] = True if self.kinds[j] else self.weigh_one(j)
+            self.weighed[j] = True if self.distinct[j] else self.weigh_one(j)
 
     def look_up(self, j: int) -> None:
         feature: Categorical = self.features[j]
         row = feature.find(feature.key())
-        self.kinds[j] = len(feature.rows) if row >= 0 else 0
+        self.distinct[j] = len(feature.rows) if row >= 0 else 0
         for c in range(self.context.classes):
             count = feature.counts[row, c] if row >= 0 else 0.0
             self.first[c, j] = count
@@ -74,7 +74,7 @@ class CategoryTracks(WordTracks):
             self.seen[c, j] = feature.seen[c]
 
     def train_one(self, j: int) -> None:
-        if self.kinds[j]:
+        if self.distinct[j]:
             self.train_weight(j, 0)
             self.adjust_first(j)
         else:
@@ -99,8 +99,8 @@ class CategoryTracks(WordTracks):
         for c in range(self.context.classes):
             shift = c * self.board.rows + row - start
             for j in range(start, stop):
-                kinds, prior = self.kinds[j], PSEUDO_RECORDS * self.unit[j]
-                rarity = (self.seen[c, j] + one * kinds) / (self.counts[c, j] + one)
+                distinct, prior = self.distinct[j], PSEUDO_RECORDS * self.unit[j]
+                rarity = (self.seen[c, j] + one * distinct) / (self.counts[c, j] + one)
                 expected = self.recent_totals[c, j] + prior
                 lift = (self.recent_counts[c, j] * rarity + prior) / expected
-                self.board.recalled[shift + j] = lift if kinds else 1.0
+                self.board.recalled[shift + j] = lift if distinct else 1.0

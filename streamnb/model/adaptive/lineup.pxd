@@ -19,7 +19,7 @@ cdef class Lineup:
     cdef public NumberTracks numbers
     cdef public Tracks priors, categories, words, others
     cdef list spans, features, values
-    cdef Py_ssize_t capacity, count, runs, present
+    cdef Py_ssize_t capacity, count, number_spans, present
 
     cpdef int fit_classes(self) except -1
     cpdef int enrol(self, Feature feature, Py_ssize_t among) except -1

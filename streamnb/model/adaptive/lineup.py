@@ -39,7 +39,7 @@ class Lineup:
         self.words = WordTracks(board)
         self.others = Tracks(board)
         self.spans: list[Any] = []
-        self.count = self.runs = 0
+        self.count = self.number_spans = 0
         # The first `present` are the features that are not numbers, and their values.
         self.features: list[Any] = []
         self.values: list[Any] = []
@@ -93,7 +93,7 @@ class Lineup:
             self.append(self.numbers, runs.starts[i], runs.stops[i])
             for j in range(runs.starts[i], runs.stops[i]):
                 self.numbers.value[j] = sums.moments.x[j]
-        self.runs = runs.count
+        self.number_spans = runs.count
         self.present = sums.present
         while len(self.features) < self.present:
             self.features.append(None)
@@ -125,9 +125,9 @@ class Lineup:
     def is_held(self) -> bool:
         """Whether the sums hold the same values as the record that is lined up."""
         sums, runs = self.sums, self.sums.runs
-        if self.runs != runs.count or self.present != sums.present:
+        if self.number_spans != runs.count or self.present != sums.present:
             return False
-        for i in range(self.runs):
+        for i in range(self.number_spans):
             span: Span = self.spans[1 + i]
             if span.start != runs.starts[i] or span.stop != runs.stops[i]:
                 return False
@@ -145,7 +145,7 @@ class Lineup:
 
     def key(self) -> int:
         values = self.values[: self.present]
-        for i in range(self.runs):
+        for i in range(self.number_spans):
             span: Span = self.spans[1 + i]
             for j in range(span.start, span.stop):
                 values.append(self.numbers.value[j])

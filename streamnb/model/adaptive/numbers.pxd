@@ -40,7 +40,7 @@ cdef class NumberTracks(Tracks):
     cpdef int refit(self, Py_ssize_t j) except -1
     @cython.locals(histogram=Histogram, total=double, tail=double, varies=bint)
     cdef int fit_fences(self, Py_ssize_t j) except -1
-    cdef int fit_classes(self, Py_ssize_t j) except -1
+    cdef int fit_curves(self, Py_ssize_t j) except -1
     @cython.locals(
         histogram=Histogram, weight=double, mean=double, m2=double, prior=double, pooled=double)
-    cdef int fit_class(self, Py_ssize_t c, Py_ssize_t j) except -1
+    cdef int fit_curve(self, Py_ssize_t c, Py_ssize_t j) except -1

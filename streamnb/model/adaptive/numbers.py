@@ -147,10 +147,10 @@ class NumberTracks(Tracks):
                 before = self.deviation[j]
                 self.fit_fences(j)
                 if abs(self.deviation[j] - before) > 0.25 * before:
-                    self.fit_classes(j)
+                    self.fit_curves(j)
             self.due[c, j] -= 1.0
             if self.due[c, j] <= 0.0:
-                self.fit_class(c, j)
+                self.fit_curve(c, j)
         usual_fade = self.board.fade
         for other in range(self.context.classes):
             for j in range(start, stop):
@@ -185,7 +185,7 @@ class NumberTracks(Tracks):
     def refit(self, j: int) -> None:
         if self.histograms[j] is not None:
             self.fit_fences(j)
-            self.fit_classes(j)
+            self.fit_curves(j)
 
     def fit_fences(self, j: int) -> None:
         """Fence in the middle 99%, with half its span to spare on each side."""
@@ -206,11 +206,11 @@ class NumberTracks(Tracks):
         self.deviation[j] = math.sqrt(histogram.m2 / total) if varies else 0.0
         self.log_pooled[j] = 2.0 * math.log(self.deviation[j] + 1e-300)
 
-    def fit_classes(self, j: int) -> None:
+    def fit_curves(self, j: int) -> None:
         for c in range(self.context.classes):
-            self.fit_class(c, j)
+            self.fit_curve(c, j)
 
-    def fit_class(self, c: int, j: int) -> None:
+    def fit_curve(self, c: int, j: int) -> None:
         weight, mean, m2 = self.moments.seen[c, j], self.moments.mean[c, j], self.moments.m2[c, j]
         # No record lies further from the mean than this; inside the fences, Welford's sums serve.
         reach = math.sqrt(m2 / self.context.unit)

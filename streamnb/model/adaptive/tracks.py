@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from streamnb.model.adaptive.board import Board
-from streamnb.model.arrays import Floats, padded
+from streamnb.model.arrays import Floats, padded, room_for
 from streamnb.model.likelihoods.feature import Feature
 
 Shapes = dict[str, tuple[int, ...]]
@@ -99,7 +99,7 @@ class Tracks:
     def reserve(self, more: int) -> None:
         taken = len(self.features)
         if taken + more > self.columns:
-            self.grow(taken + max(more, taken // 2))
+            self.grow(room_for(taken, more))
 
     def add(self, feature: Any, among: int) -> int:
         """Start a track for one of so many features, and give its column."""
