@@ -44,7 +44,7 @@ def compare(name, X, y, features=None, peer_type=GaussianNB, on_jvm=None):
     model, peer = NaiveBayes(features), peer_type().fit(X, y)
     model.learn_many(X, y)
     learn, peer_learn, score, peer_score = (
-        seconds(work, 5) / len(y) * 1e9
+        seconds(work, 100 if len(y) <= 1000 else 5) / len(y) * 1e9
         for work in (
             lambda: NaiveBayes(features).learn_many(X, y),
             lambda: peer_type().fit(X, y),

@@ -16,6 +16,8 @@ except ImportError:
 # Rows scored at a time, so that one column of them stays in the fastest cache.
 BLOCK = 256
 ONE_OVER_PI = 1.0 / np.pi
+# In pooled deviations. Further out, rounding would erase the difference between the classes' means.
+REACH = 1e6
 
 
 class Runs:
@@ -56,13 +58,10 @@ class Curves:
         self.slots = self.moments.slots
         self.classes = self.context.classes
         self.curvature: Floats = np.zeros((self.classes, self.slots))
-        by_slot = np.zeros((4, self.slots))
-        self.pooled_variance: Floats = by_slot[0]
-        # Beyond these, rounding would erase the difference between the classes' means.
-        self.low: Floats = by_slot[1]
-        self.high: Floats = by_slot[2]
+        # Zero for a constant feature.
+        self.pooled_variance: Floats = np.zeros(self.slots)
         # One more than the moments' count of changes when the slot was fitted.
-        self.fitted: Floats = by_slot[3]
+        self.fitted: Floats = np.zeros(self.slots)
 
     def refresh(self, start: int, stop: int) -> None:
         if self.slots != self.moments.slots or self.classes != self.context.classes:
@@ -81,13 +80,9 @@ class Curves:
         moments.pool(self.classes, start, stop)
         row = moments.pooled
         for j in range(start, stop):
-            total, centre = moments.seen[row, j], moments.mean[row, j]
+            total = moments.seen[row, j]
             pooled = moments.m2[row, j] / (total if total > 0.0 else 1.0)
-            reach = 1e6 * math.sqrt(pooled)
             self.pooled_variance[j] = pooled if pooled > 1e-280 else 0.0
-            self.low[j] = centre - reach
-            self.high[j] = centre + reach
-        for j in range(start, stop):
             self.fitted[j] = now
         prior = self.context.var_prior * self.unit
         for c in range(self.classes):
@@ -106,7 +101,9 @@ class Curves:
             start, stop = runs.starts[i], runs.stops[i]
             self.refresh(start, stop)
             for j in range(start, stop):
-                moments.x[j] = min(max(moments.x[j], self.low[j]), self.high[j])
+                gap = moments.x[j] - moments.mean[moments.pooled, j]
+                if gap * gap > REACH * REACH * self.pooled_variance[j]:
+                    moments.x[j] = self.edge(j, 1.0 if gap > 0.0 else -1.0)
         for c in range(self.context.classes):
             distance = 0.0
             # The curves' heights are multiplied while they fit a float, to save logarithms.
@@ -124,6 +121,10 @@ class Curves:
                         logarithms += math.log(heights)
                         heights = curvature * ONE_OVER_PI
             scores[c] += 0.5 * (logarithms + math.log(heights)) - distance
+
+    def edge(self, slot: int, side: float) -> float:
+        centre: float = self.moments.mean[self.moments.pooled, slot]
+        return centre + side * REACH * math.sqrt(self.pooled_variance[slot])
 
     def varies(self, slot: int) -> bool:
         self.refresh(slot, slot + 1)
@@ -146,8 +147,8 @@ class Curves:
                 table[i, c, 0] = self.moments.mean[c, j]
                 table[i, c, 1] = curvature
                 table[i, c, 2] = 0.5 * math.log(curvature * ONE_OVER_PI) if curvature else 0.0
-                table[i, c, 3] = self.low[j]
-                table[i, c, 4] = self.high[j]
+                table[i, c, 3] = self.edge(j, -1.0)
+                table[i, c, 4] = self.edge(j, 1.0)
         return np.asarray(table)
 
 
