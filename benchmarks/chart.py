@@ -7,7 +7,7 @@ from pathlib import Path
 
 DOCS = Path(__file__).parent.parent / "docs"
 ROW = re.compile(r"^\| (.+?) \| (.+?) \| .+? \| \*\*([\d.]+)x\*\*", re.MULTILINE)
-WIDTH, LEFT, DECADE, STEP = 860, 390, 190, 38
+WIDTH, LEFT, DECADE, STEP = 900, 390, 180, 38
 
 
 def main():
