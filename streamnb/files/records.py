@@ -6,21 +6,15 @@ from typing import Any
 
 def records_of(names: list[str], columns: list[list[Any]]) -> Iterator[dict[str, Any]]:
     """One record per row of equally long columns, without its missing values."""
-    # A copy of this has room for every name, where a new dict would be rebuilt as it grew.
-    blank = dict.fromkeys(names)
     for row in range(len(columns[0]) if columns else 0):
-        yield _record(blank, names, columns, row)
+        yield _record(names, columns, row)
 
 
-def _record(
-    blank: dict[str, Any], names: list[str], columns: list[list[Any]], row: int
-) -> dict[str, Any]:
-    record = blank.copy()
+def _record(names: list[str], columns: list[list[Any]], row: int) -> dict[str, Any]:
+    record = {}
     for index in range(len(names)):
         column = columns[index]
         value = column[row]
-        if value is None:
-            del record[names[index]]
-        else:
+        if value is not None:
             record[names[index]] = value
     return record

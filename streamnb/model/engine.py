@@ -67,8 +67,8 @@ class Engine:
         """Each class's score with no features, and each feature's share, in the record's order."""
         priors, shares = self.split(x)
         places = {name: place for place, name in enumerate(dict(x))}
-        order = sorted([(places.get(name, len(places)), i, name) for i, name in enumerate(shares)])
-        return priors, {name: shares[name] for _, _, name in order}
+        order = sorted(shares, key=lambda name: places.get(name, len(places)))
+        return priors, {name: shares[name] for name in order}
 
     def split(self, x: Any) -> tuple[Floats, dict[Hashable, Floats]]:
         shares: dict[Hashable, Floats] = {}

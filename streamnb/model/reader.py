@@ -209,9 +209,8 @@ class Reader(Catalogue):
 
     def hold_like(self, theirs: Feature, value: Any, place: int) -> None:
         name = theirs.name
-        ours = self.last_found[place] if self.is_remembered(name, place) else None
-        if ours is None:
-            ours = self.look_up(name, place)
+        is_known = self.is_remembered(name, place)
+        ours = self.last_found[place] if is_known else self.look_up(name, place)
         self.hold(ours if type(ours) is type(theirs) else self.match(theirs), value, True)
 
 

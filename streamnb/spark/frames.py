@@ -38,8 +38,9 @@ def fit(
         raise ValueError("half_life needs an order, which the rows of a DataFrame do not have")
     columns = dict(_leaves(df.schema))
     decoder = Decoder(label, id, include, exclude, model.features)
-    for path in paths.absent([*include, *exclude], columns) if label in columns else [label]:
-        raise ValueError(f"there is no column {path!r}.{did_you_mean(path, columns)}")
+    absent = paths.absent([*include, *exclude], columns) if label in columns else [label]
+    if absent:
+        raise ValueError(f"there is no column {absent[0]!r}.{did_you_mean(absent[0], columns)}")
     names = [name for name in columns if name not in (label, id) and _may_use(decoder, name)]
     if not names:
         raise ValueError(f"there is no column to learn {label!r} from")

@@ -8,6 +8,9 @@ from streamnb.model.context cimport Context
 cdef double CLUMPED, MOST_EVIDENCE, SLACK
 cdef Py_ssize_t KEPT_RECORDS, KEPT_BYTES
 
+@cython.locals(place=double)
+cdef double spread(double count) noexcept
+
 @cython.final
 cdef class Balance:
     cdef public double evidence

@@ -101,5 +101,10 @@ class Balance:
         return entry
 
     def draw(self, size: int) -> int:
-        """Evenly spread, and the same in every run."""
-        return int(size * (self.ticks * 0.6180339887498949 % 1.0))
+        return int(size * spread(self.ticks))
+
+
+def spread(count: float) -> float:
+    """From 0 to 1: evenly spread, the same in every run, and out of step with any cycle."""
+    place = count * 0.6180339887498949
+    return place - math.floor(place)

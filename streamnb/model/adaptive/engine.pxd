@@ -1,7 +1,6 @@
 import cython
 
-from libc cimport math
-
+from streamnb.model.adaptive cimport balance
 from streamnb.model.adaptive.balance cimport Balance
 from streamnb.model.adaptive.board cimport Board
 from streamnb.model.adaptive.lineup cimport Lineup, Span
@@ -42,7 +41,7 @@ cdef class AdaptiveEngine(Engine):
     cdef int keep(self, object x, Py_ssize_t c, double weight) except -1
     cdef int replay(self, object record, Py_ssize_t c, double weight) except -1
     cdef int note_error(self, bint wrong) except -1
-    @cython.locals(share=double, place=double)
+    @cython.locals(share=double)
     cdef bint is_due_a_step(self) noexcept
     @cython.locals(known=Py_ssize_t)
     cdef Py_ssize_t find_prediction(self, bint on_board) except -1

@@ -1,10 +1,9 @@
 """One record through the adaptive model."""
 
-import math
 from collections.abc import Hashable
 from typing import Any
 
-from streamnb.model.adaptive import drift, weights
+from streamnb.model.adaptive import balance, drift, weights
 from streamnb.model.adaptive.balance import Balance
 from streamnb.model.adaptive.board import Board
 from streamnb.model.adaptive.lineup import Lineup, Span
@@ -212,9 +211,7 @@ class AdaptiveEngine(Engine):
         if self.records_judged < EVERY_RECORD_UNTIL or self.balance.is_clumped():
             return True
         share = max(EVERY_RECORD_UNTIL / self.records_judged, LEAST_SHARE)
-        # An irrational stride keeps the sample out of step with any cycle in the labels.
-        place = self.records_judged * 0.6180339887498949
-        return place - math.floor(place) < share
+        return balance.spread(self.records_judged) < share
 
     def keep(self, x: Any, c: int, weight: float) -> None:
         record = dict(x)
